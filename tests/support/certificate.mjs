@@ -10,7 +10,12 @@ export function makeCertificate(names) {
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30'.split(' ');
   const subject = ['-subj', `/CN=${path.basename(folder)}`, '-addext', `subjectAltName=${names}`];
   execFileSync('openssl', [...request, ...subject, '-out', certFile, '-keyout', keyFile], { stdio: 'pipe' });
-  return { certFile, keyFile, cert: fs.readFileSync(certFile, 'utf8'), key: fs.readFileSync(keyFile, 'utf8') };
+  return {
+    certFile,
+    keyFile,
+    cert: fs.readFileSync(certFile, 'utf8'),
+    key: fs.readFileSync(keyFile, 'utf8'),
+  };
 }
 
 let shared;

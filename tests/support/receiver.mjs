@@ -56,7 +56,16 @@ class Receiver {
   async #handle({ method, url: path, headers }, body, response) {
     const id = headers['webhook-id'] ?? headers['x-ryh-event-id'];
     const inFlight = this.inFlight(path) + 1;
-    const request = { index: this.requests.length, id, method, path, headers, body, at: Date.now(), inFlight };
+    const request = {
+      index: this.requests.length,
+      id,
+      method,
+      path,
+      headers,
+      body,
+      at: Date.now(),
+      inFlight,
+    };
     this.#inFlight.set(path, inFlight);
     this.requests.push(request);
 

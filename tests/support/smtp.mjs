@@ -17,7 +17,11 @@ export async function startSmtpServer(owner, { refuse = () => {}, tls = 'none', 
     refused: [],
     refuse,
     async waitForMails(count, limits) {
-      await waitFor(() => `${count} mails, got ${smtp.mails.length}`, () => smtp.mails.length >= count, limits);
+      await waitFor(
+        () => `${count} mails, got ${smtp.mails.length}`,
+        () => smtp.mails.length >= count,
+        limits,
+      );
       return smtp.mails;
     },
   };

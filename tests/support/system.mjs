@@ -61,7 +61,16 @@ class System {
       [tenant],
     );
     const name = typeof policy === 'object' ? await this.addPolicy(policy) : policy;
-    return this.json('target', 'add', '--tenant', tenant, '--url', url, ...(name ? ['--policy', name] : []), ...args);
+    return this.json(
+      'target',
+      'add',
+      '--tenant',
+      tenant,
+      '--url',
+      url,
+      ...(name ? ['--policy', name] : []),
+      ...args,
+    );
   }
 
   /** Publishes by SQL and returns the id. */
