@@ -22,6 +22,6 @@ let shared;
 
 /** The certificate that this process's receivers show and its workers trust. */
 export function certificate() {
-  shared ??= makeCertificate(['DNS:localhost', 'DNS:*.hooks.localhost', 'IP:127.0.0.1', 'IP:::1']);
+  shared ??= makeCertificate(['DNS:localhost', 'DNS:*.hooks.test', 'IP:127.0.0.1', 'IP:::1']);
   return shared;
 }

@@ -14,10 +14,13 @@
 export { certificate, makeCertificate } from './certificate.mjs';
 export { createDatabase, Database } from './database.mjs';
 export { freePort, listen } from './network.mjs';
-export { postgresProgram, startCluster } from './postgres.mjs';
+export { postgresProgram, startCluster, unprivileged } from './postgres.mjs';
 export { binary, projectRoot, run, start } from './process.mjs';
 export { startReceiver, verify } from './receiver.mjs';
+export { addTargets, deliverOne, inTurn, oneTarget, statuses, times } from './scenario.mjs';
 export { defer, Scope, temporaryFolder } from './scope.mjs';
+export { preload } from './shim.mjs';
 export { startSmtpServer } from './smtp.mjs';
 export { startSystem } from './system.mjs';
+export { cpuSeconds, descriptors, measuresMemory, memoryMegabytes, peakMegabytes } from './usage.mjs';
 export { gate, sleep, waitFor } from './wait.mjs';

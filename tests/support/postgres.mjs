@@ -43,7 +43,8 @@ class Cluster {
   folder = path.join(this.#account.cwd, 'data');
   logFile = path.join(this.#account.cwd, 'log');
 
-  constructor(port, settings) {
+  constructor(port, settings, env) {
+    this.env = { ...process.env, ...env };
     this.port = port;
     this.url = `postgresql://postgres@127.0.0.1:${port}/postgres`;
     this.settings = { port, listen_addresses: '127.0.0.1', unix_socket_directories: '', ...settings };
@@ -62,7 +63,7 @@ class Cluster {
   async start() {
     const flags = Object.entries(this.settings).flatMap(([name, value]) => ['-c', `${name}=${value}`]);
     const log = fs.openSync(this.logFile, 'a');
-    const options = { ...this.#account, stdio: ['ignore', log, log] };
+    const options = { ...this.#account, env: this.env, stdio: ['ignore', log, log] };
     const server = spawn(postgresProgram('postgres'), ['-D', this.folder, ...flags], options);
     fs.closeSync(log);
     server.unref();
@@ -92,8 +93,8 @@ class Cluster {
  * A cluster of the caller's own, to stop, crash and start again. With `replicaOf` it is a streaming replica
  * of that cluster. With a null owner it lasts as long as this process.
  */
-export async function startCluster(owner, { settings, replicaOf } = {}) {
-  const cluster = new Cluster(await freePort(), { ...testSettings, ...settings });
+export async function startCluster(owner, { settings, env, replicaOf } = {}) {
+  const cluster = new Cluster(await freePort(), { ...testSettings, ...settings }, env);
   if (replicaOf) await cluster.tool('pg_basebackup', '-d', replicaOf.url, '-R', '-c', 'fast', '--no-sync');
   else
     await cluster.tool('initdb', '-A', 'trust', '-U', 'postgres', '-E', 'UTF8', '--no-locale', '--no-sync');

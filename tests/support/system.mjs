@@ -53,13 +53,18 @@ class System {
     return name;
   }
 
-  /** Also creates the tenant if it is new. `policy` is a name, or keys for `addPolicy`; `args` are more flags. */
-  async addTarget({ url, tenant = 'acme', policy, args = [] }) {
-    await this.database.query(
+  /** Leaves an existing tenant as it is. */
+  ensureTenant(tenant) {
+    return this.database.query(
       `SELECT depesche.ensure_tenant(id => $1, owner_email => 'owner@' || $1 || '.example', language => 'en')
        WHERE NOT EXISTS (SELECT FROM depesche.tenants WHERE id = $1)`,
       [tenant],
     );
+  }
+
+  /** Also creates the tenant if it is new. `policy` is a name, or keys for `addPolicy`; `args` are more flags. */
+  async addTarget({ url, tenant = 'acme', policy, args = [] }) {
+    await this.ensureTenant(tenant);
     const name = typeof policy === 'object' ? await this.addPolicy(policy) : policy;
     return this.json(
       'target',
