@@ -1,0 +1,1 @@
+depesche_module(scheduler depesche_core)

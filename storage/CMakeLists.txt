@@ -1,0 +1,2 @@
+depesche_module(storage depesche_core depesche_scheduler PkgConfig::libpq)
+depesche_embed(depesche_storage migration_files ${PROJECT_SOURCE_DIR}/migrations/*.sql)

@@ -1,0 +1,1 @@
+depesche_module(transport depesche_core PkgConfig::libcurl PkgConfig::libidn2 OpenSSL::SSL)
