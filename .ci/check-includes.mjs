@@ -9,7 +9,7 @@ const modules = 'include core scheduler storage transport mail dispatcher servic
 /** Libraries that stay behind the modules named here. */
 const confined = [
   { header: /^(libpq-fe\.h|pqxx\/)/, to: ['include', 'storage', 'cli'] },
-  { header: /^curl\//, to: ['core', 'scheduler', 'transport', 'cli'] },
+  { header: /^curl\//, to: ['core', 'scheduler', 'transport', 'http', 'cli'] },
   { header: /^boost\/beast/, to: ['http'] },
 ];
 

@@ -18,12 +18,13 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
-#include <cctype>
 #include <optional>
 #include <set>
 #include <type_traits>
 #include <utility>
 
+#include "core/duration.h"
+#include "core/text.h"
 #include "http/server.h"
 
 namespace depesche::http {
@@ -49,7 +50,9 @@ template <class Stream>
 class Connection {
  public:
   Connection(ServerState& server, Stream stream)
-      : server_(server), stream_(std::move(stream)), surplus_(++server.connections > server.limits.connections) {
+      : server_(server),
+        stream_(std::move(stream)),
+        surplus_(++server.connections > server.limits.connections) {
     server_.unowed.insert(&socket());
   }
   ~Connection() {
@@ -74,7 +77,8 @@ class Connection {
     }
     while (!error_ && !server_.stopping) {
       if (buffer_.size() == 0) {
-        const std::size_t received = co_await stream_.async_read_some(buffer_.prepare(read_size), noting_error());
+        const std::size_t received =
+            co_await stream_.async_read_some(buffer_.prepare(read_size), noting_error());
         buffer_.commit(received);
       }
       if (error_) {
@@ -163,15 +167,13 @@ class Connection {
   static Request plain_request(Parser::value_type message) {
     const std::string target(message.target());
     const std::size_t mark = target.find('?');
-    Request request{.method = message.method() == beast::http::verb::head ? "GET" : std::string(message.method_string()),
+    Request request{.method = std::string(message.method_string()),
                     .path = target.substr(0, mark),
                     .query = mark == std::string::npos ? "" : target.substr(mark + 1),
                     .headers = {},
                     .body = std::move(message.body())};
     for (const auto& field : message) {
-      std::string name(field.name_string());
-      std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-      request.headers.emplace_back(std::move(name), field.value());
+      request.headers.emplace_back(lowercase(field.name_string()), field.value());
     }
     return request;
   }
@@ -180,30 +182,30 @@ class Connection {
     // The reply wakes this coroutine by cancelling a wait that never ends otherwise.
     asio::steady_timer answered(stream_.get_executor(), asio::steady_timer::time_point::max());
     Response response;
-    const Reply reply = [&response, &answered, network = stream_.get_executor()](Response given) {
-      asio::post(network, [&response, &answered, given = std::move(given)]() mutable {
+    const auto reply = [&response, &answered](Response given) {
+      asio::post(answered.get_executor(), [&response, &answered, given = std::move(given)]() mutable {
         response = std::move(given);
         answered.cancel();
       });
     };
-    const Handlers& handlers = server_.handlers;
-    const auto fail = [&handlers] { return handlers.refuse(500, "the server failed to handle the request"); };
-    try {
-      if (!handlers.intercept || !handlers.intercept(request, reply)) {
-        asio::post(server_.handler_threads, [&handlers, &request, reply, fail] {
-          try {
-            reply(handlers.handle(request));
-          } catch (const std::exception&) {
-            reply(fail());
-          }
-        });
-      }
-    } catch (const std::exception&) {
-      reply(fail());
+    const auto pass_on = [this, &request, reply] {
+      asio::post(server_.handler_threads, [this, &request, reply] { reply(handle(request)); });
+    };
+    if (!server_.handlers.intercept ||
+        !server_.handlers.intercept({.request = &request, .reply = reply, .pass_on = pass_on})) {
+      pass_on();
     }
     beast::error_code cancelled;
     co_await answered.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
     co_return response;
+  }
+
+  Response handle(const Request& request) const {
+    try {
+      return server_.handlers.handle(request);
+    } catch (const std::exception&) {
+      return server_.handlers.refuse(500, "the server failed to handle the request");
+    }
   }
 
   asio::awaitable<void> write(Response response, bool keep_alive, bool with_body) {
@@ -237,8 +239,9 @@ class Connection {
       return refuse(413, fmt::format("the request's body exceeds {} bytes", limits.body_bytes));
     }
     if (error_ == asio::error::operation_aborted) {
-      return refuse(408, fmt::format("the request took too long: send the headers within {} ms and the body within {} ms",
-                                     limits.header_time.count(), limits.body_time.count()));
+      return refuse(
+          408, fmt::format("the request took too long: send the headers within {} and the body within {}",
+                           format_duration(limits.header_time), format_duration(limits.body_time)));
     }
     if (error_ == asio::error::no_buffer_space) {
       return refuse(503, "the server is holding too many large requests; try again shortly");
@@ -263,7 +266,8 @@ class Connection {
   ServerState& server_;
   Stream stream_;
   bool surplus_;
-  std::shared_ptr<asio::steady_timer> read_timer_ = std::make_shared<asio::steady_timer>(stream_.get_executor());
+  std::shared_ptr<asio::steady_timer> read_timer_ =
+      std::make_shared<asio::steady_timer>(stream_.get_executor());
   beast::flat_buffer buffer_{server_.limits.header_bytes + (4 * read_size)};
   beast::error_code error_;
   std::size_t buffered_bytes_ = 0;

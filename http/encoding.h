@@ -8,9 +8,6 @@
 
 namespace depesche::http {
 
-/// Makes any text safe as one path segment or query value.
-std::string percent_encode(std::string_view text);
-
 /// Reads a query string or a form's body. Throws Error for text that is not UTF-8 or holds NUL.
 Fields parse_form(std::string_view encoded);
 
@@ -18,7 +15,7 @@ Fields parse_form(std::string_view encoded);
 std::string encode_form(const Fields& fields);
 
 /// Matches a path against a pattern such as "/tenants/{tenant}", and gives the decoded values of
-/// its placeholders. Throws like parse_form.
+/// its placeholders. A last segment "*" stands for any rest. Throws like parse_form.
 std::optional<Fields> match_path(std::string_view pattern, std::string_view path);
 
 std::optional<std::string> find_cookie(const Request& request, std::string_view name);

@@ -15,7 +15,7 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 std::optional<std::string> find_field(const Fields& fields, std::string_view name);
 
 struct Request {
-  std::string method;  ///< HEAD arrives as GET; the server leaves out the answer's body.
+  std::string method;  ///< For HEAD, the server leaves out the answer's body.
   std::string path;    ///< Still percent-encoded.
   std::string query;   ///< Without the question mark, still percent-encoded.
   Fields headers;      ///< Names are in lower case.

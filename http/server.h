@@ -37,15 +37,21 @@ struct ServerOptions {
   Limits limits{};
 };
 
-/// Sends the answer to one request. Call it once, from any thread.
-using Reply = std::function<void(Response)>;
+/// A request that waits for its answer. Call one of the two functions, once, from any thread; the
+/// request lives until then.
+struct Exchange {
+  const Request* request;
+  std::function<void(Response)> reply;
+  /// Leaves the request to `Handlers::handle`.
+  std::function<void()> pass_on;
+};
 
 struct Handlers {
   /// Runs on a handler thread and may block. An exception becomes a 500.
   std::function<Response(const Request&)> handle;
   /// Optional. Sees each request first, on the network thread, and must not block. It returns true
-  /// if it has taken the request and will reply, which holds no thread in the meantime.
-  std::function<bool(Request&, const Reply&)> intercept{};
+  /// if it has taken the exchange and will finish it, which holds no thread in the meantime.
+  std::function<bool(const Exchange&)> intercept{};
   /// Words the server's own refusals, such as a body past the limit.
   std::function<Response(int status, std::string cause)> refuse = plain_text;
 };
