@@ -57,7 +57,7 @@ class System {
   ensureTenant(tenant) {
     return this.database.query(
       `SELECT depesche.ensure_tenant(id => $1, owner_email => 'owner@' || $1 || '.example', language => 'en')
-       WHERE NOT EXISTS (SELECT FROM depesche.tenants WHERE id = $1)`,
+       WHERE NOT EXISTS (SELECT FROM depesche.tenants WHERE public_id = $1)`,
       [tenant],
     );
   }
