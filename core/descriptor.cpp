@@ -1,0 +1,28 @@
+#include "core/descriptor.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "core/fail.h"
+
+namespace depesche {
+
+Descriptor::Descriptor(int opened) : descriptor_(opened) {
+  if (opened < 0) fail(ErrorCode::unavailable, "cannot open a descriptor: {}", std::generic_category().message(errno));
+}
+
+Descriptor::~Descriptor() { close(descriptor_); }
+
+Doorbell::Doorbell() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+
+void Doorbell::ring() const noexcept { eventfd_write(event_.get(), 1); }
+
+void Doorbell::clear() const noexcept {
+  eventfd_t rings = 0;
+  eventfd_read(event_.get(), &rings);
+}
+
+}  // namespace depesche

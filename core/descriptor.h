@@ -1,0 +1,34 @@
+#pragma once
+
+namespace depesche {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  /// Takes the result of the call that opened it, and throws if that failed.
+  explicit Descriptor(int opened);
+  ~Descriptor();
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  [[nodiscard]] int get() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+/// Wakes a thread that waits for descriptors: readable from `ring()` until `clear()`.
+class Doorbell {
+ public:
+  Doorbell();
+
+  /// Safe from any thread and from a signal handler.
+  void ring() const noexcept;
+  void clear() const noexcept;
+  [[nodiscard]] int descriptor() const { return event_.get(); }
+
+ private:
+  Descriptor event_;
+};
+
+}  // namespace depesche
