@@ -35,3 +35,8 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "DEPESCHE_BINARY=${PROJECT_BINARY_DIR}/depesche;DEPESCHE_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
+
+option(DEPESCHE_FUZZ "Build the libFuzzer targets; needs clang" OFF)
+if(DEPESCHE_FUZZ)
+  add_subdirectory(fuzz)
+endif()

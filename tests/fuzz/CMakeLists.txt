@@ -1,0 +1,10 @@
+# `./depesche-dev fuzz` configures this folder with clang, and runs each target.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE depesche_core depesche_transport)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
