@@ -1,0 +1,81 @@
+// The troublemakers here never finish within the test, so a healthy target that waited for them would fail it.
+import assert from 'node:assert/strict';
+import net from 'node:net';
+import { describe, test } from 'node:test';
+import {
+  addTargets,
+  listen,
+  oneTarget,
+  preload,
+  sleep,
+  statuses,
+  times,
+  waitFor,
+} from '../support/index.mjs';
+
+const privateDns = await preload('resolver');
+
+describe('fairness', { concurrency: true }, () => {
+  test('C5: a thousand hanging targets leave room for a healthy one', async (t) => {
+    const { system, receiver } = await oneTarget(t);
+    let hanging = 0;
+    const port = await listen(
+      t,
+      net.createServer(() => hanging++),
+    );
+    const policy = await system.addPolicy({ timeout: '5m' });
+    const url = (n) => `https://127.0.0.1:${port}/${n}`;
+    await addTargets(
+      system,
+      times(1000, (n) => ({ tenant: `stuck-${n % 20}`, url: url(n), policy })),
+    );
+    system.startWorker({ args: ['--max-in-flight', '500'] });
+    await system.waitForState(await system.publish(), 'delivered');
+
+    for (let n = 0; n < 20; n++) await system.publishMany(10, { tenant: `stuck-${n}` });
+    let before;
+    const settled = () => hanging > 100 && before === (before = hanging);
+    await waitFor('the hanging targets to take what they can', settled, { intervalMs: 1000 });
+    await system.publishMany(100);
+    await receiver.waitForRequests(101);
+    assert.ok(hanging < 500, `${hanging} of 500 slots`);
+  });
+
+  test('row 8: names that take 30 s to resolve hold up no other target, nor a timeout', async (t) => {
+    const { system, receiver } = await oneTarget(t);
+    await system.addTarget({ url: `https://shop.hooks.test:${receiver.port}/named` });
+    const policy = await system.addPolicy({ timeout: '2s', retry_delays: '1h' });
+    const url = (n) => `https://slow-${n}.hooks.test:${receiver.port}/slow`;
+    await addTargets(
+      system,
+      times(100, (n) => ({ tenant: 'slow', url: url(n), policy })),
+    );
+    const slow = await system.publish({ tenant: 'slow' });
+    const started = performance.now();
+    system.startWorker({ env: privateDns });
+
+    // Once while the look-ups hang, and once after their requests were given up.
+    await sleep(1000);
+    await system.publish();
+    await receiver.waitForRequests(2);
+    assert.deepEqual(statuses(await system.waitForAttempts(slow, 1)), [null]);
+    await system.publish();
+    await receiver.waitForRequests(4);
+    assert.ok(performance.now() - started < 30_000, 'something waited for a look-up');
+    assert.deepEqual(receiver.to('/slow'), []);
+  });
+
+  test("C5: a tenant with many targets does not crowd out another tenant's one", async (t) => {
+    const { system, receiver } = await oneTarget(t, () => sleep(20, 204));
+    await addTargets(
+      system,
+      times(50, (n) => ({ tenant: 'crowd', url: receiver.url(`/crowd/${n}`) })),
+    );
+    await system.publishMany(200, { tenant: 'crowd' });
+    await system.publishMany(200);
+    system.startWorker({ args: ['--max-in-flight', '10'] });
+    await waitFor("the small tenant's messages", () => receiver.to('/hook').length === 200);
+    // Taking turns by target alone, it would finish last, after 10,000 requests.
+    assert.ok(receiver.requests.length < 2500, `after ${receiver.requests.length} requests`);
+  });
+});
