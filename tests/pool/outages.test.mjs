@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, test } from 'node:test';
+import {
+  Database,
+  freePort,
+  gate,
+  oneTarget,
+  preload,
+  sleep,
+  startCluster,
+  temporaryFolder,
+  waitFor,
+} from '../support/index.mjs';
+import { accepted, failedAttempts, leaseMs, startRelay } from './helpers.mjs';
+
+/** A worker with ten of 300 messages in flight, whose answers wait for `answer.open(204)`. */
+async function busyWorker(t, { cluster, route = () => ({}) } = {}) {
+  const answer = gate();
+  const { system, receiver } = await oneTarget(t, () => answer, { cluster, policy: { timeout: '2m' } });
+  const ids = await system.publishMany(300);
+  const monitor = `127.0.0.1:${await freePort()}`;
+  const way = await route(system.database);
+  const worker = system.startWorker({ args: ['--metrics-listen', monitor], env: way.env });
+  await receiver.waitForRequests(10);
+
+  const health = async () => (await fetch(`http://${monitor}/healthz`, { method: 'HEAD' })).status;
+  const waitForHealth = (status) =>
+    waitFor(`/healthz to answer ${status}`, async () => (await health()) === status, { intervalMs: 200 });
+  return {
+    system,
+    receiver,
+    worker,
+    answer,
+    way,
+    waitForHealth,
+
+    async assertRecovers() {
+      ids.push(await system.publish());
+      await system.waitUntilDrained();
+      await waitForHealth(200);
+      assert.deepEqual(new Set(accepted(receiver)), new Set(ids.map((id) => `/hook ${id}`)));
+      assert.deepEqual(await failedAttempts(system), [], 'the receiver was blamed');
+      // Starting, the outage, the lease and the recovery: a few lines, and none for each try.
+      assert.ok(worker.output.split('\n').length < 15, worker.output);
+      assert.equal((await worker.stop()).code, 0);
+    },
+  };
+}
+
+describe('database outages', { concurrency: true }, () => {
+  test('row 26, W4: outcomes that a short restart kept from being recorded are recorded after it, once', async (t) => {
+    const cluster = await startCluster(t);
+    const { system, receiver, answer, assertRecovers } = await busyWorker(t, { cluster });
+    await cluster.stop();
+    answer.open(204);
+    await cluster.start();
+    await assertRecovers();
+    assert.equal(receiver.requests.length, 301);
+    assert.equal(await system.database.value('SELECT count(*)::int FROM depesche.attempts'), 301);
+  });
+
+  test('row 26, W4: a worker outlives a crash that lasts longer than its lease', async (t) => {
+    const cluster = await startCluster(t);
+    const { worker, answer, waitForHealth, assertRecovers } = await busyWorker(t, { cluster });
+    await cluster.crash();
+    await waitForHealth(503);
+    await sleep(leaseMs / 2);
+    assert.match(worker.output, /database/i);
+    answer.open(204);
+    await cluster.start();
+    await assertRecovers();
+  });
+
+  test('row 26, W4: a worker gives up connections that went silent, and carries on', async (t) => {
+    const { way, answer, assertRecovers } = await busyWorker(t, { route: ({ url }) => startRelay(t, url) });
+    way.silence();
+    answer.open(204);
+    await sleep(2000);
+    way.restore();
+    await assertRecovers();
+  });
+
+  test('W3: SIGTERM ends a worker whose database is gone', async (t) => {
+    const cluster = await startCluster(t);
+    const { worker, answer } = await busyWorker(t, { cluster });
+    await cluster.crash();
+    worker.signal('SIGTERM');
+    answer.open(204);
+    await waitFor('the worker to end', () => worker.exit);
+    assert.equal(worker.exit.signal, null);
+  });
+
+  test('W4: a worker follows a failover to a promoted synchronous replica', async (t) => {
+    const primary = await startCluster(t);
+    const replica = await startCluster(t, { replicaOf: primary });
+    await primary.query(`ALTER SYSTEM SET synchronous_standby_names = '*'`);
+    await primary.query('SELECT pg_reload_conf()');
+    const synchronous = () => primary.query(`SELECT FROM pg_stat_replication WHERE sync_state = 'sync'`);
+    await waitFor('synchronous replication', async () => (await synchronous()).length);
+
+    // The replica comes first, so the worker has to pass over a host that is read-only.
+    const hosts = `127.0.0.1:${replica.port},127.0.0.1:${primary.port}`;
+    const route = ({ name }) => ({
+      env: { DEPESCHE_DATABASE_URL: `postgresql://postgres@${hosts}/${name}` },
+    });
+    const { system, answer, assertRecovers } = await busyWorker(t, { cluster: primary, route });
+    await primary.crash();
+    answer.open(204);
+    await replica.query('SELECT pg_promote()');
+    system.database = new Database(t, new URL(system.database.name, replica.url).href);
+    await assertRecovers();
+  });
+
+  test('W4: on a full disk a worker waits, repeats no request, and carries on', async (t) => {
+    const flag = path.join(temporaryFolder(), 'full');
+    fs.chmodSync(path.dirname(flag), 0o755);
+    const cluster = await startCluster(t, { env: { ...(await preload('full_disk')), FULL_DISK_FLAG: flag } });
+    const { receiver, worker, answer, assertRecovers } = await busyWorker(t, { cluster });
+    fs.writeFileSync(flag, '');
+    answer.open(204);
+    await worker.waitForOutput(/No space left/);
+    await sleep(leaseMs + 2000);
+    fs.rmSync(flag);
+    await assertRecovers();
+    assert.equal(receiver.requests.length, 301);
+  });
+});
