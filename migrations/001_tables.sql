@@ -6,6 +6,7 @@ CREATE TABLE depesche.settings (
   retention       interval NOT NULL DEFAULT '168 hours',
   digest_interval interval NOT NULL DEFAULT '24 hours',
   environments    text[] NOT NULL DEFAULT '{production}',
+  default_policy  text NOT NULL DEFAULT 'standard',
   -- Workers read this with each target: commit a change, then raise the version of the claimed targets.
   sending         boolean NOT NULL DEFAULT true,
   mail            boolean NOT NULL DEFAULT true,
@@ -50,6 +51,7 @@ CREATE TABLE depesche.targets (
   event_likes    text[] COLLATE "C" NOT NULL GENERATED ALWAYS AS (depesche.like_patterns(events)) STORED,
   policy         text COLLATE "C" NOT NULL DEFAULT 'standard' REFERENCES depesche.policies,
   sealed_headers bytea,  -- "Name: value" lines joined by \n, sealed to public_id
+  header_names   text[] NOT NULL DEFAULT '{}',
   rate_limit     integer CHECK (rate_limit > 0),
   ordered        boolean NOT NULL DEFAULT false,
   state          text NOT NULL DEFAULT 'active' CHECK (state IN ('active', 'paused', 'disabled', 'removed')),
@@ -137,6 +139,7 @@ CREATE TABLE depesche.messages (
   environment text COLLATE "C" NOT NULL,
   event_type  text COLLATE "C" NOT NULL,
   target_ids  integer[] NOT NULL,
+  cancelled   boolean NOT NULL DEFAULT false,  -- keeps it out of replays, also where it was delivered
   body        bytea COMPRESSION lz4  -- NULL once erased
 ) PARTITION BY LIST (segment);
 CREATE INDEX messages_by_id ON depesche.messages (id);

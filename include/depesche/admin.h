@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "depesche/message.h"
@@ -38,7 +39,7 @@ class Admin {
   ~Admin();
 
   /// Names who acts in the audit log from now on. The default is "library".
-  void set_actor(std::string actor);
+  void set_actor(std::string_view actor);
 
   /// Limits later calls to what this tenant's owner may do, or with nullopt lifts the limit.
   /// Lists hold only its own, other tenants' ids are `not_found`, and what is the operator's alone
@@ -80,11 +81,9 @@ class Admin {
   /// `forbidden` if the policy shows a secret only when it is made.
   TargetSecret show_secret(const std::string& target);
   /// Adds a secret, new or imported. Older ones keep signing for the policy's `secret_overlap`.
-  TargetSecret renew_secret(const std::string& target,
-                            const std::optional<std::string>& imported = {});
+  TargetSecret renew_secret(const std::string& target, const std::optional<std::string>& imported = {});
   /// Like renew_secret(), but all older secrets stop at once. Binds.
-  TargetSecret replace_secret(const std::string& target,
-                              const std::optional<std::string>& imported = {});
+  TargetSecret replace_secret(const std::string& target, const std::optional<std::string>& imported = {});
   /// Encrypts all secrets anew under the first key of Options::secret_key, so that the others can
   /// be retired. Returns the number of targets changed. If interrupted, call it again.
   std::int64_t reencrypt_secrets();
@@ -124,7 +123,7 @@ class Admin {
   std::vector<Check> doctor();
 
   /// For Depesche's own front ends; the type is not part of the installed headers.
-  service::Session& session() { return *session_; }
+  service::Session& session();
 
  private:
   std::unique_ptr<service::Session> session_;

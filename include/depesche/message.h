@@ -51,7 +51,7 @@ struct Delivery {
   std::string target{};
   DeliveryState state = DeliveryState::pending;
   std::optional<Time> next_attempt_at{};
-  /// Why it was discarded.
+  /// Why it was discarded: "attempts" (none left), "deadline" or "retry_after".
   std::optional<std::string> cause{};
   /// Oldest first. Lists leave this empty.
   std::vector<Attempt> attempts{};

@@ -88,7 +88,7 @@ struct Status {
   std::int64_t backlog = 0;
   /// A large backlog is estimated, since counting it would take longer than the answer is worth.
   bool backlog_is_estimate = false;
-  /// How long the longest-waiting due delivery of an active target has been due.
+  /// The age of the oldest message that awaits its first attempt at an active target.
   std::optional<Duration> backlog_age{};
 
   std::int64_t active_targets = 0;

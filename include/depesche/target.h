@@ -44,7 +44,10 @@ struct Target {
   std::optional<Time> held_until{};
   /// The latest failure, unless a success followed.
   std::optional<Time> last_failure_at{};
+  /// Its status or cause, in plain words.
+  std::optional<std::string> last_failure{};
   std::optional<Time> disabled_at{};
+  /// "gone" (it answered 410) or "failing" (for the policy's `disable_after`).
   std::optional<std::string> disabled_reason{};
   Time created_at{};
 };
@@ -56,7 +59,7 @@ struct NewTarget {
   std::vector<std::string> events{};
   /// May be left out while there is only one environment.
   std::optional<std::string> environment{};
-  /// "standard" if absent.
+  /// The setting `default_policy` if absent.
   std::optional<std::string> policy{};
   /// Each as "Name: value".
   std::vector<std::string> headers{};

@@ -1,0 +1,22 @@
+// Finds where in a large log the messages that match a query can be. Indexes cost every publisher, so
+// there is none per filter: each filter reads the newest entries of whichever index narrows it most.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "storage/messages.h"
+
+namespace depesche::storage {
+
+struct Candidates {
+  /// Newest first. Not all of them need match.
+  std::vector<MessageId> ids;
+  /// No match from this id on is missing. Absent if none in the query's whole range is.
+  std::optional<MessageId> searched_down_to;
+};
+
+/// Reads about `depth` index entries for at most `most` candidates. It belongs in a Snapshot.
+Candidates find_candidates(Connection& db, const MessageQuery& query, int depth, int most);
+
+}  // namespace depesche::storage
