@@ -63,6 +63,7 @@ CREATE TABLE depesche.targets (
   -- raises health_epoch, which voids what the worker concludes from requests that started earlier.
   health_epoch     integer NOT NULL DEFAULT 0,
   throttled        boolean NOT NULL DEFAULT false,
+  recent_successes integer NOT NULL DEFAULT 0,  -- in a row, while throttled
   held_until       timestamptz,
   failing_for      interval NOT NULL DEFAULT '0',
   last_failure_at  timestamptz,  -- NULL once a request has succeeded since

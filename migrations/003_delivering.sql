@@ -117,12 +117,12 @@ END $$;
 CREATE FUNCTION depesche.record_targets(worker bigint, changes jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE depesche.targets t
-  SET throttled = h.throttled, held_until = depesche.time_at(h.held_until),
+  SET throttled = h.throttled, recent_successes = h.recent_successes, held_until = depesche.time_at(h.held_until),
       failing_for = h.failing_for * interval '1 microsecond', last_failure_at = depesche.time_at(h.last_failure_at),
       last_failure = h.last_failure, answers_quickly = h.answers_quickly, preferred_secret = h.preferred_secret
   FROM jsonb_to_recordset(changes->'health') AS h (
-    target integer, epoch integer, throttled boolean, held_until bigint, failing_for bigint,
-    last_failure_at bigint, last_failure text, answers_quickly boolean, preferred_secret bigint)
+    target integer, epoch integer, throttled boolean, recent_successes integer, held_until bigint,
+    failing_for bigint, last_failure_at bigint, last_failure text, answers_quickly boolean, preferred_secret bigint)
   WHERE t.id = h.target AND t.health_epoch = h.epoch;
 
   PERFORM depesche.disable_target(d.target, d.epoch, d.cause)

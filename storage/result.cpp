@@ -36,33 +36,23 @@ ErrorCode code_for(std::string_view sqlstate) {
   return ErrorCode::internal;
 }
 
-[[noreturn]] void fail_with(const PGresult* result) {
-  const auto field = [&](int name) {
-    const char* value = PQresultErrorField(result, name);
-    return printable(std::string_view(value != nullptr ? value : "").substr(0, 500));
-  };
-  const auto sqlstate = field(PG_DIAG_SQLSTATE);
-  const auto message = field(PG_DIAG_MESSAGE_PRIMARY);
-  if (sqlstate.empty()) {
-    const std::string_view text = PQresultErrorMessage(result);
-    fail(ErrorCode::unavailable, "lost the database connection: {}", printable(text.substr(0, text.find('\n'))));
-  }
-  if (sqlstate == "22P02" && message.ends_with(" json")) {
-    fail(ErrorCode::invalid, "body is not valid JSON: {}", field(PG_DIAG_MESSAGE_DETAIL));
-  }
-  if (sqlstate == "22021") fail(ErrorCode::invalid, "text must be UTF-8 without NUL bytes: {}", message);
+}  // namespace
+
+Error database_error(std::string_view sqlstate, std::string_view message, std::string_view detail) {
+  const auto line = [](std::string_view text) { return printable(text.substr(0, std::min<std::size_t>(text.find('\n'), 500))); };
+  if (sqlstate.empty()) return {ErrorCode::unavailable, "lost the database connection: " + line(message)};
+  if (sqlstate == "22P02" && message.ends_with(" json")) return {ErrorCode::invalid, "body is not valid JSON: " + line(detail)};
+  if (sqlstate == "22021") return {ErrorCode::invalid, "text must be UTF-8 without NUL bytes: " + line(message)};
   switch (const auto code = code_for(sqlstate)) {
     case ErrorCode::misconfigured:
-      fail(code, "the database is not set up ({}); run `depesche migrate`", message);
+      return {code, fmt::format("the database is not set up ({}); run `depesche migrate`", line(message))};
     case ErrorCode::unavailable:
     case ErrorCode::internal:
-      fail(code, "database error {}: {}", sqlstate, message);
+      return {code, fmt::format("database error {}: {}", sqlstate, line(message))};
     default:
-      throw Error(code, message);
+      return {code, line(message)};
   }
 }
-
-}  // namespace
 
 bool Row::null(int column) const { return PQgetisnull(result_, index_, column) != 0; }
 
@@ -78,7 +68,13 @@ int Row::column_named(const char* name) const {
 }
 
 Result::Result(pg_result* result) : result_(result, PQclear) {
-  if (PQresultStatus(result) == PGRES_FATAL_ERROR) fail_with(result);
+  if (PQresultStatus(result) != PGRES_FATAL_ERROR) return;
+  const auto field = [&](int name, const char* otherwise = "") {
+    const char* value = PQresultErrorField(result, name);
+    return value != nullptr ? value : otherwise;
+  };
+  throw database_error(field(PG_DIAG_SQLSTATE), field(PG_DIAG_MESSAGE_PRIMARY, PQresultErrorMessage(result)),
+                       field(PG_DIAG_MESSAGE_DETAIL));
 }
 
 int Result::size() const { return PQntuples(result_.get()); }

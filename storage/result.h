@@ -4,11 +4,15 @@
 #include <optional>
 #include <string_view>
 
+#include "depesche/error.h"
 #include "storage/values.h"
 
 struct pg_result;
 
 namespace depesche::storage {
+
+/// What the database reported, with the fitting code. Without a SQLSTATE, the connection was lost.
+Error database_error(std::string_view sqlstate, std::string_view message, std::string_view detail);
 
 /// One row of a `Result`, valid while that is. Select json and jsonb as `::text`, numeric as `::bigint`.
 class Row {

@@ -20,8 +20,8 @@ struct Options {
   /// A libpq URL or key-value string.
   std::string database_url;
 
-  /// Encrypts the targets' secrets: base64 of 32 bytes. While the key is being changed, give the old
-  /// and the new one, separated by a comma.
+  /// Encrypts the targets' secrets: base64 of 32 bytes. While the key is being changed, give the new
+  /// and then the old one, separated by a comma.
   std::string secret_key;
 
   /// Comma-separated CIDR ranges that targets may use although they are not public.
