@@ -1,5 +1,7 @@
 #pragma once
 
+#include "depesche/options.h"
+
 namespace depesche {
 
 /// Owns a file descriptor.
@@ -25,6 +27,8 @@ class Doorbell {
   /// Safe from any thread and from a signal handler.
   void ring() const noexcept;
   void clear() const noexcept;
+  /// Sleeps until it rings, `socket` is readable or the time is up. Clears it.
+  void wait(Duration longest, int socket = -1) const;
   [[nodiscard]] int descriptor() const { return event_.get(); }
 
  private:

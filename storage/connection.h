@@ -36,7 +36,7 @@ class Connection {
   }
   Result query_with(const std::string& sql, std::span<const Parameter> parameters);
 
-  /// The same, but prepared once per connection. `sql` must be a string literal.
+  /// The same, but prepared once per connection. `sql` must be static, as its address names it.
   Result prepared(const char* sql, const auto&... values) {
     return prepared_with(sql, std::array<Parameter, sizeof...(values)>{Parameter(values)...});
   }

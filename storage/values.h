@@ -3,7 +3,7 @@
 #include <boost/endian/conversion.hpp>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -156,6 +156,15 @@ struct Codec<std::vector<T>> {
     return values;
   }
 };
+
+/// One field of each of `rows`, to pass as an array.
+template <typename Rows, typename Field>
+auto column_of(const Rows& rows, Field field) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<Field, const typename Rows::value_type&>>> column;
+  column.reserve(rows.size());
+  for (const auto& row : rows) column.push_back(std::invoke(field, row));
+  return column;
+}
 
 /// One argument of a statement.
 struct Parameter {

@@ -1,0 +1,158 @@
+#include "dispatcher/roster.h"
+
+#include "depesche/error.h"
+
+namespace depesche {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The busy targets divide these among them.
+constexpr int read_ahead_bytes = 4 << 20;
+constexpr int free_window = 32;
+
+constexpr int most_read_ahead = 1000;
+constexpr Duration idle_target_stay = 1min;
+
+}  // namespace
+
+Target* Roster::find(TargetId id) {
+  const auto found = targets_.find(id);
+  return found != targets_.end() ? &found->second : nullptr;
+}
+
+Target& Roster::load(const storage::ClaimedTarget& row) {
+  auto& target = targets_.try_emplace(row.id, row.id, body_bytes).first->second;
+  try {
+    target.configure(row, policy_of(row), context_.keyring);
+  } catch (const Error& error) {
+    // With the wrong key, the lease's next renewal stops the worker.
+    log(context_.options.log, LogLevel::error, "cannot send to {}: {}", target.label(), error.what());
+  }
+  target.last_progress = Monotonic::now();
+  target.leaving = target.leaving || !share_.contains(target.share_point);
+  return target;
+}
+
+std::shared_ptr<const Policy> Roster::policy_of(const storage::ClaimedTarget& row) {
+  auto& policy = policies_[{row.policy_base, row.policy_overrides}];
+  if (!policy) policy = std::make_shared<Policy>(make_policy(row.policy_base, row.policy_overrides));
+  return policy;
+}
+
+void Roster::erase(Target& target) {
+  if (target.has_work() && share_.contains(target.share_point)) unclaimed.push_back(target.id);
+  set_busy(target, false);
+  targets_.erase(TargetId{target.id});
+}
+
+void Roster::review(Target& target, Instant now) {
+  const auto enlist = [&](bool& is_listed, std::vector<TargetId>& list) {
+    if (!std::exchange(is_listed, true)) list.push_back(target.id);
+  };
+  const auto enqueue = [&](bool& is_queued, FairQueue& queue) {
+    if (!std::exchange(is_queued, true)) queue.push(target.standing(), target.tenant, target.id);
+  };
+  const bool has_work = target.has_work();
+  const auto free = free_at(target);
+  set_busy(target, target.may_send() && !target.slow && free < now + slow_request && (has_work || target.in_flight > 0));
+
+  if (!target.may_send()) {
+    if (target.in_flight > 0 || target.unrecorded > 0) return;
+    if (target.leaving) {
+      enlist(target.released, finished);
+    } else if (target.mode != Target::Mode::waiting && has_work) {
+      enlist(target.is_setting_aside, set_aside);
+    }
+    return;
+  }
+  if (!has_work) return;
+  if (free > now && std::exchange(target.wakes_at, free) != free) alarms_.emplace(free, target.id);
+  if (can_start(target, now)) {
+    enqueue(target.is_ready, ready);
+  } else if (target.in_flight >= window(target) && target.in_flight < target.limit()) {
+    enlist(target.is_cramped, cramped);
+  }
+  if (!target.is_hungry && std::ranges::any_of(all_lanes, [&](auto lane) { return needs_read(target, lane, now); })) {
+    enqueue(target.is_hungry, hungry);
+  }
+}
+
+bool Roster::can_start(const Target& target, Instant now) const {
+  // An ordered target also waits for the record, so that a crash repeats only the latest message.
+  return target.may_send() && target.in_flight < window(target) && target.lanes.can_take() &&
+         free_at(target) <= now && !(target.ordered && target.unrecorded > 0);
+}
+
+int Roster::read_ahead(const Target& target) const {
+  if (!target.is_busy) return std::max(1, target.limit() - target.in_flight);
+  const int rows = read_ahead_bytes / busy_targets_ / std::max(target.typical_body_size, 512);
+  return std::clamp(rows, 1, std::min(most_read_ahead, target.rate_limit.value_or(most_read_ahead)));
+}
+
+bool Roster::needs_read(const Target& target, storage::Lane lane, Instant now) const {
+  const auto& state = target.lanes[lane];
+  if (!state.more || !target.may_send()) return false;
+  if (target.ordered && target.in_flight + target.unrecorded > 0) return false;
+  if (target.is_busy) return std::ssize(state.buffered) <= read_ahead(target) / 2 && (state.buffered.empty() || target.lanes.first_with_work() == lane);
+  // A slow target reads only what it can send at once, so that it ties up no memory.
+  return state.buffered.empty() && target.in_flight < target.limit() && free_at(target) <= now;
+}
+
+Instant Roster::free_at(const Target& target) const {
+  const auto& hold = target.observed.health.held_until;
+  return std::max({target.held_until, target.rate.next_start(), hold ? context_.clock.instant_at(*hold) : Instant()});
+}
+
+int Roster::window(const Target& target) const {
+  return std::min(target.limit(), std::max(target.window, free_window / std::max(busy_targets_, 1)));
+}
+
+void Roster::set_busy(Target& target, bool busy) {
+  if (target.is_busy == busy) return;
+  target.is_busy = busy;
+  busy_targets_ += busy ? 1 : -1;
+  if (busy) working_.insert(target.id);
+}
+
+void Roster::set_share(Share share, Instant now) {
+  share_ = share;
+  for (auto& [id, target] : targets_) {
+    if (share.contains(target.share_point)) continue;
+    target.leaving = true;
+    target.lanes.unread();
+    review(target, now);
+  }
+}
+
+void Roster::wake_targets(Instant now) {
+  while (!alarms_.empty() && alarms_.top().first <= now) {
+    auto* target = find(alarms_.top().second);
+    alarms_.pop();
+    if (target != nullptr) review(*target, now);
+  }
+}
+
+void Roster::tidy(Instant now, bool crowded) {
+  std::erase_if(working_, [&](TargetId id) {
+    auto* target = find(id);
+    if (target != nullptr && target->in_flight > 0 && now - target->last_progress > slow_request) {
+      target->slow = true;
+      target->lanes.unread();
+      review(*target, now);
+    }
+    return target == nullptr || !target->is_busy;
+  });
+
+  if (!crowded && now < next_eviction_) return;
+  next_eviction_ = now + idle_target_stay / 4;
+  for (auto& [id, target] : targets_) {
+    const bool idle = !target.has_work() && (crowded || now - target.last_progress > idle_target_stay);
+    const bool had_its_turn = crowded && now - target.last_progress > slow_request;
+    if (target.in_flight > 0 || !(idle || had_its_turn)) continue;
+    target.leaving = true;
+    review(target, now);
+  }
+}
+
+}  // namespace depesche

@@ -1,0 +1,59 @@
+#include "dispatcher/target.h"
+
+#include "core/fail.h"
+#include "core/secret.h"
+#include "core/text.h"
+#include "transport/target_url.h"
+
+namespace depesche {
+
+void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
+  tenant = row.tenant;
+  share_point = row.share_point;
+  public_id = row.public_id;
+  version = row.version;
+  policy = std::move(row_policy);
+  rate_limit = row.rate_limit;
+  ordered = row.ordered;
+  if (std::exchange(health_epoch, row.health_epoch) != row.health_epoch) {
+    // A resume leaves the throttle as it is, and with it the count of successes.
+    const auto throttled_since = observed.health.throttled_since;
+    observed = row.observations;
+    observed.health.throttled_since = throttled_since;
+    disable = Disable::no;
+    slow = observed.health.last_failure_at && !observed.answers_quickly;
+  }
+  lanes.start_over();
+
+  if (row.state == "removed") {
+    mode = Mode::removed;
+  } else if (row.state == "disabled" || disable != Disable::no) {
+    mode = Mode::disabled;
+  } else {
+    mode = Mode::waiting;
+  }
+  endpoint = std::make_shared<Endpoint>(Endpoint{.url = row.url});
+  if (mode != Mode::waiting || row.state != "active" || !row.sending) return;
+
+  if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
+  std::vector<SigningKey> keys;
+  for (const auto& secret : row.secrets) {
+    keys.push_back({secret.id, signing_key(policy->signature, keyring.open(secret.sealed, public_id)), secret.expires_at});
+  }
+  signer = Signer(policy->signature, std::move(keys));
+  if (row.sealed_headers) {
+    endpoint = std::make_shared<Endpoint>(Endpoint{row.url, split(keyring.open(*row.sealed_headers, public_id), "\n")});
+  }
+  mode = Mode::sending;
+}
+
+Standing Target::standing() const {
+  if (slow) return Standing::slow;
+  // Only a target's first request has the benefit of the doubt.
+  if (observed.answers_quickly) return in_flight == 0 ? Standing::quick : Standing::untried;
+  return in_flight == 0 ? Standing::untried : Standing::slow;
+}
+
+std::string Target::label() const { return fmt::format("{} ({})", public_id, url_host(endpoint->url)); }
+
+}  // namespace depesche
