@@ -12,7 +12,7 @@ namespace depesche {
 namespace {
 
 // Sealed text is the key's fingerprint, a nonce, the ciphertext and its tag.
-constexpr std::size_t key_size = 32;
+constexpr std::size_t aes_key_size = 32;
 constexpr std::size_t fingerprint_size = 12;
 constexpr std::size_t nonce_size = 12;
 constexpr std::size_t tag_size = 16;
@@ -40,7 +40,7 @@ bool run_cipher(const Cipher& cipher, std::string& text) {
 Keyring::Keyring(std::string_view keys) {
   for (const auto& text : split(keys, ",\n")) {
     const auto bytes = from_base64(text).value_or("");
-    if (bytes.size() != key_size) {
+    if (bytes.size() != aes_key_size) {
       fail(ErrorCode::misconfigured, "the secret key must be base64 of 32 bytes, as `depesche keygen` prints it");
     }
     const auto fingerprint = to_hex(sha256("depesche key fingerprint" + bytes)).substr(0, fingerprint_size);
@@ -52,7 +52,7 @@ Keyring::Keyring(std::string_view keys) {
   }
 }
 
-std::string Keyring::generate_key() { return to_base64(random_bytes(key_size)); }
+std::string Keyring::generate_key() { return to_base64(random_bytes(aes_key_size)); }
 
 const std::string& Keyring::key(std::string_view fingerprint) const {
   require(fingerprint);

@@ -29,7 +29,7 @@ struct Worker::Parts {
   void work_under(Lease& lease) {
     while (!lease.granted() && !context.stopping) context.doorbell.wait(std::chrono::seconds(1));
     if (!lease.granted()) return;
-    log(context.options.log, LogLevel::info, "worker {:x} is delivering, with at most {} requests in flight", lease.id(), capacity);
+    log(context.options.log, LogLevel::info, "worker {:x} joined, with at most {} requests in flight", lease.id(), capacity);
     EventLoop loop(context, lease, capacity);
     healthy = true;
     loop.deliver();

@@ -195,7 +195,7 @@ DECLARE
   ids uuid[];
   checked bytea[];
 BEGIN
-  IF route.tenant_id IS NULL THEN
+  IF route.tenant_id IS NULL OR coalesce(cardinality(bodies), 0) = 0 THEN
     RETURN;
   END IF;
   SELECT array_agg(depesche.new_message_id()), array_agg(depesche.checked_body(b.body)) INTO ids, checked
