@@ -24,7 +24,8 @@ struct CreatedApiKey {
   std::string key{};
 };
 
-CreatedApiKey create_api_key(Admin& admin, const std::string& name, const std::optional<std::string>& tenant = {});
+CreatedApiKey create_api_key(Admin& admin, const std::string& name,
+                             const std::optional<std::string>& tenant = {});
 Page<ApiKey> list_api_keys(Admin& admin, const PageRequest& page = {});
 /// No request that starts afterwards is accepted with this key. Its name becomes free.
 void revoke_api_key(Admin& admin, const std::string& name);
@@ -55,6 +56,7 @@ struct PortalLink {
 /// Makes a link that signs one browser in, once.
 PortalLink create_portal_link(Admin& admin, const NewPortalLink& link);
 /// Ends a tenant's portal sessions and unused links, or only one user's. Returns how many.
-std::int64_t end_portal_sessions(Admin& admin, const std::string& tenant, const std::optional<std::string>& user = {});
+std::int64_t end_portal_sessions(Admin& admin, const std::string& tenant,
+                                 const std::optional<std::string>& user = {});
 
 }  // namespace depesche
