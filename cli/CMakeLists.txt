@@ -1,13 +1,11 @@
 find_package(CLI11 REQUIRED)
+pkg_check_modules(libpqxx REQUIRED IMPORTED_TARGET libpqxx)
 
-depesche_module(cli depesche_internal depesche_http $<TARGET_NAME_IF_EXISTS:depesche_portal> CLI11::CLI11)
+depesche_module(cli depesche_internal depesche_http depesche_portal CLI11::CLI11 PkgConfig::libpqxx)
 target_compile_definitions(depesche_cli PRIVATE DEPESCHE_VERSION="${PROJECT_VERSION}")
 # Commands wait for the database, not for this code, which takes far longer to optimise than to run.
 target_compile_options(depesche_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
-if(NOT TARGET depesche_service OR NOT TARGET depesche_dispatcher)
-  return()
-endif()
 add_executable(depesche_program main.cpp)
 target_link_libraries(depesche_program PRIVATE depesche_cli)
 set_target_properties(depesche_program PROPERTIES

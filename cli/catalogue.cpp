@@ -16,11 +16,14 @@ Section section(const char* title, std::initializer_list<Commands (*)()> sources
 
 const std::vector<Section>& catalogue() {
   static const std::vector<Section> sections{
+      section("Trying it out", {demo_commands, listen_commands}),
       section("Setting up", {setup_commands}),
       section("Running", {run_commands, status_commands}),
       section("Tenants and targets", {tenant_commands, target_commands, secret_commands}),
       section("Messages", {publish_commands, message_commands, replay_commands}),
       section("Policies", {policy_commands}),
+      section("API and portal", {access_commands}),
+      section("Reference", {manual_commands}),
   };
   return sections;
 }

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "service/json.h"
+#include "service/access_json.h"
 
 namespace depesche::cli {
 namespace {
@@ -26,9 +26,11 @@ std::string json_line(const Value& value, bool indented) {
 
 template std::string json_line(const AddedTarget&, bool);
 template std::string json_line(const CancelResult&, bool);
+template std::string json_line(const CreatedApiKey&, bool);
 template std::string json_line(const JsonFields&, bool);
 template std::string json_line(const Message&, bool);
 template std::string json_line(const MigrationResult&, bool);
+template std::string json_line(const Page<ApiKey>&, bool);
 template std::string json_line(const Page<AuditEntry>&, bool);
 template std::string json_line(const Page<Check>&, bool);
 template std::string json_line(const Page<Message>&, bool);
@@ -37,6 +39,7 @@ template std::string json_line(const Page<Setting>&, bool);
 template std::string json_line(const Page<Target>&, bool);
 template std::string json_line(const Page<Tenant>&, bool);
 template std::string json_line(const PolicyInfo&, bool);
+template std::string json_line(const PortalLink&, bool);
 template std::string json_line(const ReplayResult&, bool);
 template std::string json_line(const ResumedTarget&, bool);
 template std::string json_line(const Schedule&, bool);

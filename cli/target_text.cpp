@@ -6,16 +6,23 @@
 namespace depesche::cli {
 namespace {
 
+std::string disabling_text(const Target& target) {
+  if (!target.disabled_at) return "";
+  return fmt::format(
+      "{}, since it {}; see `depesche target resume --help`", time_text(target.disabled_at),
+      target.disabled_reason == "gone" ? "answered 410 Gone" : "had been failing for too long");
+}
+
 std::vector<Row> target_fields(const Target& target) {
   return {{"Target", target.id},
           {"Tenant", target.tenant},
           {"URL", target.url},
           {"Description", target.description},
           {"State", state_text(target)},
-          {"Disabled", time_text(target.disabled_at)},
-          {"Because", target.disabled_reason.value_or("")},
+          {"Disabled", disabling_text(target)},
           {"Held until", time_text(target.held_until)},
-          {"Last failure", time_text(target.last_failure_at)},
+          {"Last failure",
+           time_text(target.last_failure_at) + (target.last_failure ? ", " + *target.last_failure : "")},
           {"Events", fmt::to_string(fmt::join(target.events, ","))},
           {"Environment", target.environment},
           {"Policy", target.policy},

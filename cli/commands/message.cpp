@@ -38,9 +38,14 @@ void list_messages(Invocation& call) {
       });
 }
 
+std::string_view cause_text(std::string_view cause) {
+  if (cause == "attempts") return "its last attempt failed";
+  return cause == "deadline" ? "its deadline passed" : "Retry-After reached past its deadline";
+}
+
 void print_delivery(const Delivery& delivery) {
   auto title = fmt::format("To {}: {}", delivery.target, to_string(delivery.state));
-  if (delivery.cause) title += fmt::format(" ({})", *delivery.cause);
+  if (delivery.cause) title += fmt::format(" ({})", cause_text(*delivery.cause));
   if (delivery.next_attempt_at) title += ", next attempt at " + time_text(delivery.next_attempt_at);
   print_line();
   print_line(title, Style::strong);

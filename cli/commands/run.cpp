@@ -3,9 +3,11 @@
 #include "cli/catalogue.h"
 #include "cli/invocation.h"
 #include "cli/running_worker.h"
+#include "cli/server_options.h"
 #include "cli/stop_signal.h"
 #include "core/log.h"
 #include "http/monitoring.h"
+#include "portal/site.h"
 
 namespace depesche::cli {
 namespace {
@@ -38,6 +40,22 @@ void work(Invocation& call) {
   worker.finish();
 }
 
+void serve(Invocation& call) {
+  raise_open_file_limit();
+  catch_stop_signals();
+  const auto options = call.settings().options();
+  // The site comes first, so that an address in use is refused before anything is sent.
+  auto site = portal::serve_site(options, server_options(call.settings(), "127.0.0.1:8080"));
+  std::optional<RunningWorker> worker;
+  if (!call.has("--no-worker")) worker.emplace(options);
+  log(options.log, LogLevel::info, "listening on {}", site->url());
+  const auto metrics = worker ? serve_metrics(call.settings(), options, *worker) : nullptr;
+  wait_for_stop();
+  if (worker) (*worker)->stop();
+  site.reset();
+  if (worker) worker->finish();
+}
+
 }  // namespace
 
 Commands run_commands() {
@@ -49,6 +67,14 @@ Commands run_commands() {
        {},
        "depesche worker --metrics-listen 127.0.0.1:9464",
        work},
+      {"serve",
+       "Serve the API and the portal, and deliver",
+       "It listens on 127.0.0.1:8080 unless `--listen` says otherwise, and speaks TLS when given "
+       "`--tls-cert` "
+       "and `--tls-key`.",
+       {flag("--no-worker", "Leave delivering to separate workers")},
+       "depesche serve --listen 127.0.0.1:8080",
+       serve},
   };
 }
 
