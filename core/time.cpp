@@ -14,9 +14,10 @@ Time parse_time(std::string_view text, Time now) {
   for (const char* format : {"%Ft%Tz", "%Ft%T%Ez", "%F %Tz", "%F %T%Ez", "%F"}) {
     std::istringstream input(lowercase(trim(text)));
     // Nanoseconds would not reach the year 9999, and microseconds would refuse more digits.
-    date::sys_time<std::chrono::duration<long double>> time;
+    date::sys_time<std::chrono::duration<long double, std::nano>> time;
     date::from_stream(input, format, time);
-    if (input && input.peek() == std::istringstream::traits_type::eof()) {
+    const bool has_full_year = trim(text).find('-') == 4;
+    if (input && has_full_year && input.peek() == std::istringstream::traits_type::eof()) {
       return std::chrono::round<Duration>(time);
     }
   }
