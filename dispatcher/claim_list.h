@@ -7,7 +7,7 @@
 #include "core/ids.h"
 #include "core/monotonic.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// The targets that have work in this worker's share and are not claimed yet, oldest first.
 class ClaimList {
@@ -44,4 +44,4 @@ class ClaimList {
   Instant retry_at_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

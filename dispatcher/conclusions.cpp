@@ -2,7 +2,7 @@
 
 #include "transport/retry_after.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 storage::Outcome outcome_of(const Attempt& attempt, Answer answer, Instant now) {
@@ -93,4 +93,4 @@ storage::Fate Conclusions::fate_of_failure(const Target& target, const Failure& 
   return std::get<Discard>(next);
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

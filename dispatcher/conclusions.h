@@ -5,7 +5,7 @@
 #include "dispatcher/recorder.h"
 #include "dispatcher/target.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// A request in flight.
 struct Attempt {
@@ -38,4 +38,4 @@ class Conclusions {
   std::mt19937_64 random_{std::random_device()()};
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -9,7 +9,7 @@
 #include "dispatcher/outage_log.h"
 #include "transport/transfer.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// What the parts of one worker share for as long as it lives.
 struct Context {
@@ -27,4 +27,4 @@ struct Context {
   Metrics metrics;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

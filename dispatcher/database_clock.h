@@ -5,7 +5,7 @@
 
 #include "core/monotonic.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// The database's time of day, kept by the monotonic clock. This machine's own may be wrong.
 class DatabaseClock {
@@ -23,4 +23,4 @@ class DatabaseClock {
   std::atomic<Duration> offset_{};
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -2,7 +2,7 @@
 
 #include "storage/worker_leases.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 using namespace std::chrono_literals;
 
@@ -70,4 +70,4 @@ DatabaseThread::Completion DatabaseThread::run_until_it_works(const Job& job) {
   }
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

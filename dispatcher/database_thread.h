@@ -9,7 +9,7 @@
 #include "dispatcher/context.h"
 #include "storage/connection.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Runs the event loop's database calls, one job at a time, so that the loop never waits for them.
 /// A job that fails runs again on a new connection, until it succeeds or this is destroyed.
@@ -50,4 +50,4 @@ class DatabaseThread {
   std::thread thread_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -1,6 +1,6 @@
 #include "dispatcher/event_loop.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 using namespace std::chrono_literals;
 
@@ -62,4 +62,4 @@ void EventLoop::record_the_rest() {
   log(context_.options.log, LogLevel::warning, "stopping without the database; what is unrecorded will be sent again");
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

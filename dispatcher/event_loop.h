@@ -6,7 +6,7 @@
 #include "dispatcher/roster.h"
 #include "dispatcher/sender.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Delivers under one lease. All it knows of targets and deliveries ends with that lease.
 class EventLoop {
@@ -32,4 +32,4 @@ class EventLoop {
   int pool_changes_ = 0;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

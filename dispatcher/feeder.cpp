@@ -1,6 +1,6 @@
 #include "dispatcher/feeder.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 // These bound a worker's memory, whatever the backlog.
@@ -164,4 +164,4 @@ void Feeder::take_in_arrivals(const std::vector<storage::Arrival>& arrivals, boo
   }
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

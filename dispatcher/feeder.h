@@ -10,7 +10,7 @@
 #include "dispatcher/recorder.h"
 #include "dispatcher/roster.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Brings work from the database into the roster: finds it, claims its targets, reads its deliveries.
 class Feeder {
@@ -68,4 +68,4 @@ class Feeder {
   DatabaseThread database_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -1,6 +1,6 @@
 #include "dispatcher/lanes.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 std::optional<storage::Lane> Lanes::first_with_work() const {
   for (const auto lane : all_lanes) {
@@ -58,4 +58,4 @@ void Lanes::clear() {
   for (auto& lane : lanes_) lane.more = false;
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

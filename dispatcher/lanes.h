@@ -5,7 +5,7 @@
 
 #include "storage/queue_reads.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// The front of one target's queue, read ahead into memory, and where to go on reading.
 class Lanes {
@@ -51,4 +51,4 @@ class Lanes {
 
 inline constexpr std::array all_lanes{storage::Lane::due_retries, storage::Lane::new_messages, storage::Lane::replays};
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

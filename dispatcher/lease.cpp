@@ -10,7 +10,7 @@
 #include "storage/migrate.h"
 #include "storage/worker_leases.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -123,4 +123,4 @@ void Lease::listen_until_renewal(storage::Connection& db) {
   }
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

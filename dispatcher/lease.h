@@ -10,7 +10,7 @@
 #include "scheduler/share.h"
 #include "storage/connection.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Throws unless this worker has the database's schema version and key. Also sets the clock.
 void check_installation(Context& context, storage::Connection& db);
@@ -64,4 +64,4 @@ class Lease {
   std::thread thread_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -9,7 +9,7 @@
 #include "depesche/error.h"
 #include "storage/status.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 double in_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
@@ -82,4 +82,4 @@ std::string Metrics::text(const std::string& database_url) const {
   return serializer.Serialize(series_->registry.Collect()) + serializer.Serialize(pool.Collect());
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

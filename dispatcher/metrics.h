@@ -5,7 +5,7 @@
 
 #include "transport/request.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// A worker's Prometheus metrics. None has a label per target or tenant. Safe from any thread.
 class Metrics {
@@ -28,4 +28,4 @@ class Metrics {
   std::unique_ptr<Series> series_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -5,7 +5,7 @@
 
 #include "core/log.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Logs a database outage once when it begins and once when it ends, however many threads meet it.
 class OutageLog {
@@ -49,4 +49,4 @@ class OutageLog {
   bool begun_ = false;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

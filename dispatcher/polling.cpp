@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -48,4 +48,4 @@ void Polling::count_activity(int count, Instant now) {
   activity_ += count;
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -2,7 +2,7 @@
 
 #include "core/monotonic.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Decides when to look for new deliveries. At low rates publishers notify, and a slow poll is the
 /// safety net. At high rates notifications would make their commits queue, so the worker polls fast.
@@ -30,4 +30,4 @@ class Polling {
   int activity_ = 0;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -1,6 +1,6 @@
 #include "dispatcher/recorder.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -165,4 +165,4 @@ void Recorder::set_aside() {
   });
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -7,7 +7,7 @@
 #include "dispatcher/roster.h"
 #include "storage/worker_writes.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Does all of a worker's writing to the queue: outcomes in batches, the targets' health, retries
 /// whose time has come, and the deliveries of disabled targets.
@@ -69,4 +69,4 @@ class Recorder {
   DatabaseThread database_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

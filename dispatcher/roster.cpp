@@ -2,7 +2,7 @@
 
 #include "depesche/error.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -155,4 +155,4 @@ void Roster::tidy(Instant now, bool crowded) {
   }
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -10,7 +10,7 @@
 #include "dispatcher/target.h"
 #include "scheduler/share.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// A request that takes this long marks its target as slow.
 constexpr Duration slow_request = std::chrono::milliseconds(500);
@@ -79,4 +79,4 @@ class Roster {
   std::map<std::pair<std::string, std::vector<std::string>>, std::shared_ptr<const Policy>> policies_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -1,6 +1,6 @@
 #include "dispatcher/sender.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -157,4 +157,4 @@ void Sender::widen_windows(Instant now) {
   }
 }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -7,7 +7,7 @@
 #include "dispatcher/roster.h"
 #include "transport/http_client.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// Starts the requests of the ready targets, and passes their answers on.
 ///
@@ -60,4 +60,4 @@ class Sender {
   HttpClient client_;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

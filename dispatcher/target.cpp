@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "transport/target_url.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
   tenant = row.tenant;
@@ -56,4 +56,4 @@ Standing Target::standing() const {
 
 std::string Target::label() const { return fmt::format("{} ({})", public_id, url_host(endpoint->url)); }
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -12,7 +12,7 @@
 #include "storage/worker_targets.h"
 #include "transport/request.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 
 /// A target that this worker has claimed. No other worker sends to it, so these plain variables are
 /// exact for the whole pool.
@@ -81,4 +81,4 @@ struct Target {
   Instant wakes_at;
 };
 
-}  // namespace depesche
+}  // namespace depesche::dispatcher

@@ -9,6 +9,11 @@
 #include "storage/worker_leases.h"
 
 namespace depesche {
+
+using dispatcher::Context;
+using dispatcher::EventLoop;
+using dispatcher::Lease;
+
 namespace {
 
 /// Each request in flight may need two descriptors, and the rest of the process needs some too.

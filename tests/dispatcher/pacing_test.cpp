@@ -4,7 +4,7 @@
 #include "dispatcher/lanes.h"
 #include "dispatcher/polling.h"
 
-namespace depesche {
+namespace depesche::dispatcher {
 namespace {
 
 using namespace std::chrono_literals;
@@ -70,4 +70,4 @@ TEST(Clock, ASlowAnswerDoesNotMoveIt) {
 }
 
 }  // namespace
-}  // namespace depesche
+}  // namespace depesche::dispatcher
