@@ -55,7 +55,8 @@ std::optional<Duration> Invocation::duration(std::string_view name) const {
 }
 
 std::optional<Time> Invocation::time(std::string_view name) const {
-  return parse_given<Time>(optional(name), name, [](auto text) { return parse_time(text, system_time()); });
+  return parse_given<Time>(optional(name), name,
+                           [](const auto& text) { return parse_time(text, system_time()); });
 }
 
 std::optional<std::string> Invocation::secret() const {

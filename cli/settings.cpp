@@ -36,9 +36,17 @@ std::string flag_for_config_key(std::string_view key, const std::string& path) {
        key.size() > longest_name ? "with a very long name" : quote(key), suggestion(name, known));
 }
 
-std::string without_quotes(const std::string& value) {
-  const bool quoted = value.size() >= 2 && (value[0] == '"' || value[0] == '\'') && value.back() == value[0];
-  return quoted ? value.substr(1, value.size() - 2) : value;
+std::string config_value(const std::string& text, std::string_view key, const std::string& path) {
+  if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0]) {
+    return text.substr(1, text.size() - 2);
+  }
+  if (text.starts_with('#') || text.find(" #") != std::string::npos ||
+      text.find("\t#") != std::string::npos) {
+    fail(ErrorCode::misconfigured,
+         "{}: put the comment after {} on a line of its own, or the value in quotes", printable(path),
+         printable(key));
+  }
+  return text;
 }
 
 }  // namespace
@@ -102,7 +110,7 @@ Settings::Layer Settings::read_config(const std::string& path) {
            printable(key));
     }
     const auto name = flag_for_config_key(key, path);
-    if (!value.data().empty() && !layer.emplace(name, without_quotes(value.data())).second) {
+    if (!value.data().empty() && !layer.emplace(name, config_value(value.data(), key, path)).second) {
       fail(ErrorCode::misconfigured, "{}: {} is set twice; keep one", printable(path), name.substr(2));
     }
   }

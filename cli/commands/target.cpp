@@ -15,7 +15,9 @@ namespace {
 std::vector<std::string> given_headers(const Invocation& call) {
   auto headers = call.all("--header");
   if (const auto path = call.optional("--header-file")) {
-    for (const auto& line : split(read_text(*path, "--header-file"), "\r\n")) headers.push_back(line);
+    const auto lines = split(read_text(*path, "--header-file"), "\r\n");
+    if (lines.empty()) fail(ErrorCode::invalid, "--header-file {} has no header in it", quote(*path));
+    headers.insert(headers.end(), lines.begin(), lines.end());
   }
   return headers;
 }
