@@ -5,6 +5,8 @@
 #include <array>
 #include <pqxx/pqxx>
 
+#include "depesche/publish.h"
+
 namespace depesche::cli {
 namespace {
 
@@ -31,11 +33,10 @@ std::string Backend::add_tenders(const std::string& tenant, int count, Ending en
   std::string message_id;
   for (int i = 0; i < count; ++i) {
     const std::string title = tender_titles.at(i % tender_titles.size());
-    const auto published = transaction.exec(fmt::format(
-        R"(WITH tender AS (INSERT INTO tenders (title) VALUES ({}) RETURNING *)
-           SELECT depesche.publish({}, 'tender.published', to_json(tender)::text) FROM tender)",
-        transaction.quote(title), transaction.quote(tenant)));
-    message_id = published[0][0].c_str();
+    const auto stored = transaction.exec(fmt::format(
+        "INSERT INTO tenders (title) VALUES ({}) RETURNING to_json(tenders)", transaction.quote(title)));
+    message_id =
+        publish(transaction, {.tenant = tenant, .type = "tender.published", .body = stored[0][0].c_str()});
   }
   if (ending == Ending::commit) transaction.commit();
   return message_id;
