@@ -5,6 +5,9 @@
 
 namespace depesche::cli {
 
+/// For work that is cut short by unwinding.
+struct Interrupted {};
+
 /// From now on SIGINT, SIGTERM and SIGHUP call `request_stop` rather than end the process.
 void catch_stop_signals();
 

@@ -12,12 +12,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 #include <csignal>
 #include <cstring>
-#include <thread>
 
 #include "cli/input.h"
+#include "cli/stop_signal.h"
 #include "core/fail.h"
 #include "core/text.h"
 
@@ -54,6 +53,11 @@ fs::path find_postgres_programs() {
 
 TemporaryFolder::TemporaryFolder() {
   auto name = absolute(fs::temp_directory_path() / "depesche-demo-XXXXXX").string();
+  // libpq would read a comma in the socket's path as the start of another host.
+  if (name.find_first_of(",'\"\\") != std::string::npos) {
+    fail(ErrorCode::misconfigured, "PostgreSQL cannot have its socket in {}; set TMPDIR to a plainer path",
+         quote(name));
+  }
   if (mkdtemp(name.data()) == nullptr) {
     fail(ErrorCode::misconfigured, "cannot create {}: {}; set TMPDIR", quote(name), std::strerror(errno));
   }
@@ -81,8 +85,7 @@ PrivatePostgres::PrivatePostgres() : programs_(find_postgres_programs()), accoun
 }
 
 std::string PrivatePostgres::url() const {
-  return fmt::format("host='{}' port=5432 user=postgres dbname=postgres",
-                     boost::algorithm::replace_all_copy(folder().string(), "'", "\\'"));
+  return fmt::format("host='{}' port=5432 user=postgres dbname=postgres", folder().string());
 }
 
 /// PostgreSQL refuses to run as root.
@@ -128,7 +131,10 @@ void PrivatePostgres::wait_until_ready() {
       stop();
       fail_with_log("postgres");
     }
-    std::this_thread::sleep_for(20ms);
+    if (wait_for_stop(20ms)) {
+      stop();
+      throw Interrupted();
+    }
   }
 }
 

@@ -11,9 +11,6 @@
 
 namespace depesche::cli {
 
-/// Thrown to unwind the demo after Ctrl-C.
-struct Interrupted {};
-
 /// What both forms of the demo stand on: a migrated private database, and a way to tell what happens.
 class Stage {
  public:

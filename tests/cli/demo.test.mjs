@@ -9,7 +9,7 @@ import { succeeded } from './support.mjs';
 function startDemo(t, args, env) {
   const parent = temporaryFolder();
   fs.chmodSync(parent, 0o755);
-  const folder = path.join(parent, 'a, b');
+  const folder = path.join(parent, 'my files');
   fs.mkdirSync(folder, { mode: 0o755 });
   const settings = { TMPDIR: folder, DEPESCHE_DATABASE_URL: 'nonsense', PGPORT: '1', ...env };
   return Object.assign(start(t, binary, ['demo', ...args], { env: settings, cwd: parent }), { folder });
@@ -78,6 +78,14 @@ describe('demo', { concurrency: 2 }, () => {
     const demo = startDemo(t, [], { POSTGRES_BIN: '/no/such' });
     assert.equal((await demo.exited).code, 1);
     assert.match(demo.stderr, /install the package postgresql/);
+  });
+
+  test('refuses a temporary folder that PostgreSQL could not be reached in', async (t) => {
+    const TMPDIR = path.join(temporaryFolder(), 'a,b');
+    fs.mkdirSync(TMPDIR);
+    const demo = startDemo(t, [], { TMPDIR });
+    assert.equal((await demo.exited).code, 1);
+    assert.match(demo.stderr, /set TMPDIR/);
   });
 
   test('--serve prints a link to a portal with sample traffic', async (t) => {
