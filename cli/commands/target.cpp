@@ -106,8 +106,8 @@ void test_target(Invocation& call) {
 
 Parameters target_parameters(Occurs url) {
   return {option("--url", "URL", "The receiver's HTTPS address", url),
-          option("--events", "A,B", "Types or patterns such as `tender.*` (at first all)", Occurs::repeated),
-          option("--policy", "NAME", "Signature, retries and limits (at first standard)"),
+          option("--events", "A,B", "Types or patterns such as `tender.*`, at first all", Occurs::repeated),
+          option("--policy", "NAME", "Signature, retries and limits (at first the setting `default_policy`)"),
           option("--header", "'NAME: VALUE'", "A header for each request; its value is kept secret",
                  Occurs::repeated),
           option("--header-file", "FILE", "The same from a file, one a line, or - for standard input"),

@@ -2,7 +2,15 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { parse } from 'yaml';
-import { freePort, run, startReceiver, startSmtpServer, startSystem, waitFor } from '../support/index.mjs';
+import {
+  freePort,
+  preload,
+  run,
+  startReceiver,
+  startSmtpServer,
+  startSystem,
+  waitFor,
+} from '../support/index.mjs';
 import { projectFile, succeeded } from './support.mjs';
 
 const { services } = parse(projectFile('docker-compose.yml'), { merge: true });
@@ -15,11 +23,15 @@ test('no secret is built in', () => {
 });
 
 test('its services migrate, become healthy, deliver and mail', async (t) => {
-  const system = await startSystem(t, { migrate: false });
+  const system = await startSystem(t, { migrate: false, env: await preload('resolver') });
   const smtp = await startSmtpServer(t, { tls: 'starttls' });
   const receiver = await startReceiver(t, () => 410);
   // Only what names another container, a volume or .env is replaced.
-  const envOf = ({ environment }) => ({ ...environment, ...system.env, DEPESCHE_SMTP_URL: smtp.url });
+  const envOf = ({ environment }) => ({
+    ...environment,
+    ...system.env,
+    DEPESCHE_SMTP_URL: `smtp://mail.hooks.test:${smtp.port}`,
+  });
 
   async function startHealthy(service) {
     const port = await freePort();
@@ -41,6 +53,7 @@ test('its services migrate, become healthy, deliver and mail', async (t) => {
   await system.addTarget({ url: receiver.url() });
   await system.publish();
   const [mail] = await smtp.waitForMails(1);
+  assert.ok(mail.secure);
   assert.equal(mail.from.value[0].address, services.worker.environment.DEPESCHE_MAIL_FROM);
   for (const program of programs) assert.deepEqual(await program.stop(), { code: 0, signal: null });
 });
