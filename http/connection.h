@@ -189,7 +189,9 @@ class Connection {
       });
     };
     const auto pass_on = [this, &request, reply] {
-      asio::post(server_.handler_threads, [this, &request, reply] { reply(handle(request)); });
+      const auto start_by = std::chrono::steady_clock::now() + server_.limits.queue_time;
+      asio::post(server_.handler_threads,
+                 [this, &request, reply, start_by] { reply(handle(request, start_by)); });
     };
     if (!server_.handlers.intercept ||
         !server_.handlers.intercept({.request = &request, .reply = reply, .pass_on = pass_on})) {
@@ -200,7 +202,9 @@ class Connection {
     co_return response;
   }
 
-  Response handle(const Request& request) const {
+  Response handle(const Request& request, std::chrono::steady_clock::time_point start_by) const {
+    if (std::chrono::steady_clock::now() > start_by)
+      return server_.handlers.refuse(503, "the server is too busy; try again shortly");
     try {
       return server_.handlers.handle(request);
     } catch (const std::exception&) {

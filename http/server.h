@@ -22,6 +22,8 @@ struct Limits {
   std::chrono::milliseconds header_time = std::chrono::seconds(10);
   /// For a request's body, and for the client to take the answer.
   std::chrono::milliseconds body_time = std::chrono::seconds(30);
+  /// For a handler thread to become free. A request that has waited longer gets a 503.
+  std::chrono::milliseconds queue_time = std::chrono::seconds(10);
   /// Between two requests. Longer than the 60 s of common proxies, so that they close first.
   std::chrono::milliseconds idle_time = std::chrono::seconds(75);
 };

@@ -66,17 +66,22 @@ Json filter_form(const Visit& visit, const std::vector<DeliveryState>& offered_s
           {"environment_choice", visit.environment_choice()}};
 }
 
-Json log_row(const Visit& visit, const Message& message) {
+bool is_asked_for(const Delivery& delivery, const MessageFilter& filter) {
+  return filter.target.value_or(delivery.target) == delivery.target &&
+         (filter.states.empty() || std::ranges::count(filter.states, delivery.state) > 0);
+}
+
+Json log_row(const Visit& visit, const Message& message, const MessageFilter& filter) {
   std::map<DeliveryState, int> counts;
   for (const Delivery& delivery : message.deliveries) {
-    ++counts[delivery.state];
+    if (is_asked_for(delivery, filter)) ++counts[delivery.state];
   }
   Json badges = Json::array();
   for (const auto& [state, count] : counts) {
     badges.push_back(describe_state(visit.texts, state));
     badges.back()["count"] = count > 1 ? visit.texts.number(count) : "";
   }
-  if (badges.empty()) {
+  if (message.deliveries.empty()) {
     badges.push_back({{"label", visit.texts.say("no_target")}, {"tone", "neutral"}});
   }
   return {{"id", message.id},
@@ -97,11 +102,11 @@ http::Response log_page(const Visit& visit, Json view, const std::string& name,
   say_why_empty(visit, view, view.at("filtered") == true ? "no_match" : "no_" + name);
   try {
     const std::string cursor = visit.field("cursor").value_or("");
-    const Page<Message> page =
-        visit.admin.list_messages(entered_filter(visit, default_states), {.cursor = cursor});
+    const MessageFilter filter = entered_filter(visit, default_states);
+    const Page<Message> page = visit.admin.list_messages(filter, {.cursor = cursor});
     view["any"] = !page.data.empty();
     for (const Message& message : page.data) {
-      view["messages"].push_back(log_row(visit, message));
+      view["messages"].push_back(log_row(visit, message, filter));
     }
     if (page.next_cursor) {
       view["next"] = visit.path + "?" + filter_query(visit, *page.next_cursor);
@@ -144,10 +149,13 @@ http::Response list_messages(const Visit& visit) {
 
 http::Response list_dead_letters(const Visit& visit) {
   Json view = filter_form(visit, dead_letter_states());
-  view.update({{"title", visit.texts.say("dead_letters")},
-               {"intro", visit.texts.say("dead_letters_intro")},
-               {"dead_letters", true},
-               {"replay", visit.owner ? visit.home + "/replay?which=missed" : ""}});
+  view.update({
+      {"title", visit.texts.say("dead_letters")},
+      {"intro", visit.texts.say("dead_letters_intro")},
+      {"dead_letters", true},
+  });
+  // The button sends more than a filtered list shows.
+  if (visit.owner && view.at("filtered") == false) view["replay"] = visit.home + "/replay?which=missed";
   return log_page(visit, view, "dead_letters", dead_letter_states());
 }
 

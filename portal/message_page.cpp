@@ -26,7 +26,7 @@ std::string outlook(const Texts& texts, const Delivery& delivery, const Target* 
   if (delivery.state == DeliveryState::pending && delivery.next_attempt_at) {
     return texts.say("next_attempt", {texts.time(*delivery.next_attempt_at)});
   }
-  const std::string key = "outlook_" + std::string(to_string(delivery.state));
+  const std::string key = "outlook_" + delivery.cause.value_or(std::string(to_string(delivery.state)));
   return texts.has(key) ? texts.say(key) : "";
 }
 

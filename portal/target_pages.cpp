@@ -62,6 +62,7 @@ http::Response target_page(const Visit& visit, const Json& test) {
   view.update(chart(texts, visit.admin.target_days(target.id)));
   view.update({{"id", target.id},
                {"host", target.host},
+               {"last_failure", target.last_failure.value_or("")},
                {"stopped", target.state != TargetState::active},
                {"header_list", fmt::to_string(fmt::join(target.header_names, ", "))},
                {"rate_limit", target.rate_limit ? texts.number(*target.rate_limit) : ""},

@@ -132,6 +132,11 @@ TEST(HttpServer, ASlowHandlerIsNotCutOffByTheRequestsTimeLimit) {
   EXPECT_THAT(answer_to(server, get("/")), StartsWith("HTTP/1.1 200"));
 }
 
+TEST(HttpServer, ARequestThatWaitedTooLongForAHandlerGetsA503) {
+  const Server server({.limits = {.queue_time = -1ms}}, {.handle = echo});
+  EXPECT_THAT(answer_to(server, get("/")), AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("too busy")));
+}
+
 TEST(HttpServer, ConnectionsAndBufferedBytesPastTheLimitGetA503) {
   const Server server({.limits = {.buffered_bytes = 4, .connections = 1}}, {.handle = echo});
   const Client first(server);
