@@ -166,7 +166,7 @@ describe('responses', { concurrency: 6 }, () => {
 
   test('row 6: a connection closed just as it is reused loses nothing', async (t) => {
     const used = new WeakSet();
-    const closeOnReuse = (_, { socket }) => {
+    const closeOnReuse = (_, { req: { socket } }) => {
       if (used.has(socket)) return void socket.destroy();
       used.add(socket);
       return 204;

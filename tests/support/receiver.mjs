@@ -75,7 +75,7 @@ class Receiver {
       this.#inFlight.set(path, this.inFlight(path) - 1);
     };
     // The socket's own events come first: 'close' may follow the sender's next request.
-    const { socket } = response;
+    const { socket } = response.req;
     socket.on('end', release).on('error', release);
     response.on('close', () => {
       socket.off('end', release).off('error', release);

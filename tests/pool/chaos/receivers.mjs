@@ -6,7 +6,7 @@ const limit = 4;
 const policyKeys = { concurrency: limit, timeout: '6s', retry_delays: '50ms,100ms,200ms', recover_after: 3 };
 export const tenants = times(20, (n) => `tenant-${n}`);
 
-const hangUp = (response) => void response.socket?.destroy();
+const hangUp = (response) => void response.req.socket.destroy();
 
 /** Each with its chance. None is a success, so any request after a success is a duplicate. */
 const failures = [
@@ -16,7 +16,7 @@ const failures = [
   [0.003, () => 502],
   [0.0003, () => ({ status: 429, headers: { 'retry-after': '1' } })],
   [0.003, hangUp],
-  [0.002, (response) => void response.socket?.end('this is not HTTP\r\n\r\n')],
+  [0.002, (response) => void response.req.socket.end('this is not HTTP\r\n\r\n')],
   [
     0.002,
     (response) => void response.writeHead(503, { 'content-length': 99 }).write('cut', () => hangUp(response)),
@@ -101,7 +101,7 @@ export class Receivers {
     }
     const { n } = JSON.parse(request.body);
     let roll = this.roll('answer', request.path, n, ++target.requests[n]);
-    if (!this.#wasHandedOverBeforeFreeze(response.socket.remotePort)) await this.#checkLimit(target, request);
+    if (!this.#wasHandedOverBeforeFreeze(response.req.socket.remotePort)) await this.#checkLimit(target, request);
 
     if (target.slow && this.slowMs > 0) await sleep(this.slowMs * (0.5 + this.roll('delay', n)));
     if (request.endedAt) return undefined;
