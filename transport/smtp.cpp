@@ -152,6 +152,12 @@ void SmtpClient::connect_to_server(void* easy) const {
   if (trust_store_) {
     curl_easy_setopt(easy, CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
     trust_store_->apply_to(easy);
+  } else {
+    // On loopback plain text would do. Some relays insist on STARTTLS all the same, with a self-made
+    // certificate.
+    curl_easy_setopt(easy, CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_TRY));
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
   }
 }
 
