@@ -18,7 +18,9 @@ std::optional<std::string> from_base64(std::string_view text);
 inline const unsigned char* unsigned_data(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
-inline unsigned char* writable_data(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+inline unsigned char* writable_data(std::string& bytes) {
+  return reinterpret_cast<unsigned char*>(bytes.data());
+}
 
 /// Throws unless an OpenSSL call reported success.
 void check_openssl(int result);

@@ -13,7 +13,8 @@
 namespace depesche {
 
 Descriptor::Descriptor(int opened) : descriptor_(opened) {
-  if (opened < 0) fail(ErrorCode::unavailable, "cannot open a descriptor: {}", std::generic_category().message(errno));
+  if (opened < 0)
+    fail(ErrorCode::unavailable, "cannot open a descriptor: {}", std::generic_category().message(errno));
 }
 
 Descriptor::~Descriptor() { close(descriptor_); }
@@ -24,7 +25,8 @@ void Doorbell::ring() const noexcept { eventfd_write(event_.get(), 1); }
 
 void Doorbell::wait(Duration longest, int socket) const {
   std::array<pollfd, 2> watched{{{descriptor(), POLLIN, 0}, {socket, POLLIN, 0}}};
-  poll(watched.data(), watched.size(), static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(longest).count()));
+  poll(watched.data(), watched.size(),
+       static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(longest).count()));
   if (watched[0].revents != 0) clear();
 }
 

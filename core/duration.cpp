@@ -38,7 +38,8 @@ Duration parse_duration(std::string_view text) {
     double number = 0;
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
     if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size() || unit == units.end()) {
-      fail(ErrorCode::invalid, "a duration is a number and ms, s, m, h or d, such as 90s; got {}", quote(text));
+      fail(ErrorCode::invalid, "a duration is a number and ms, s, m, h or d, such as 90s; got {}",
+           quote(text));
     }
     microseconds += number * static_cast<double>(unit->length.count());
   } while (!rest.empty());

@@ -31,7 +31,8 @@ std::vector<std::string> checked_event_patterns(const std::vector<std::string>& 
     const auto pattern = trim(given);
     if (!is_pattern(pattern)) {
       fail(ErrorCode::invalid,
-           "an event pattern is a type (tender.published), a group (tender.*) or * for all; got {}", quote(given));
+           "an event pattern is a type (tender.published), a group (tender.*) or * for all; got {}",
+           quote(given));
     }
     if (std::ranges::find(checked, pattern) == checked.end()) checked.emplace_back(pattern);
   }

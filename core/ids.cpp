@@ -28,7 +28,8 @@ MessageId MessageId::parse(std::string_view text) {
 }
 
 MessageId MessageId::first_at(Time time) {
-  const auto microseconds = std::clamp<std::int64_t>(time.time_since_epoch().count(), 0, (1LL << time_bits) - 1);
+  const auto microseconds =
+      std::clamp<std::int64_t>(time.time_since_epoch().count(), 0, (1LL << time_bits) - 1);
   MessageId id;
   boost::endian::store_big_u64(reinterpret_cast<unsigned char*>(id.bytes.data()),
                                static_cast<std::uint64_t>(microseconds) << (64 - time_bits));

@@ -20,18 +20,22 @@ constexpr std::size_t tag_size = 16;
 using Cipher = Handle<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free>;
 enum Direction { decrypt = 0, encrypt = 1 };
 
-Cipher start_cipher(Direction direction, std::string_view key, std::string_view nonce, std::string_view target) {
+Cipher start_cipher(Direction direction, std::string_view key, std::string_view nonce,
+                    std::string_view target) {
   Cipher cipher(EVP_CIPHER_CTX_new());
   int size = 0;
-  check_openssl(EVP_CipherInit(cipher.get(), EVP_aes_256_gcm(), unsigned_data(key), unsigned_data(nonce), direction));
-  check_openssl(EVP_CipherUpdate(cipher.get(), nullptr, &size, unsigned_data(target), static_cast<int>(target.size())));
+  check_openssl(
+      EVP_CipherInit(cipher.get(), EVP_aes_256_gcm(), unsigned_data(key), unsigned_data(nonce), direction));
+  check_openssl(
+      EVP_CipherUpdate(cipher.get(), nullptr, &size, unsigned_data(target), static_cast<int>(target.size())));
   return cipher;
 }
 
 /// Runs the cipher over `text` in place. False if, in decrypting, the tag does not match.
 bool run_cipher(const Cipher& cipher, std::string& text) {
   int size = 0;
-  check_openssl(EVP_CipherUpdate(cipher.get(), writable_data(text), &size, unsigned_data(text), static_cast<int>(text.size())));
+  check_openssl(EVP_CipherUpdate(cipher.get(), writable_data(text), &size, unsigned_data(text),
+                                 static_cast<int>(text.size())));
   return EVP_CipherFinal_ex(cipher.get(), writable_data(text) + size, &size) > 0;
 }
 
@@ -41,14 +45,16 @@ Keyring::Keyring(std::string_view keys) {
   for (const auto& text : split(keys, ",\n")) {
     const auto bytes = from_base64(text).value_or("");
     if (bytes.size() != aes_key_size) {
-      fail(ErrorCode::misconfigured, "the secret key must be base64 of 32 bytes, as `depesche keygen` prints it");
+      fail(ErrorCode::misconfigured,
+           "the secret key must be base64 of 32 bytes, as `depesche keygen` prints it");
     }
     const auto fingerprint = to_hex(sha256("depesche key fingerprint" + bytes)).substr(0, fingerprint_size);
     if (keys_.emplace(fingerprint, bytes).second) fingerprints_.push_back(fingerprint);
   }
   if (keys_.empty()) {
     fail(ErrorCode::misconfigured,
-         "no secret key is set; give --secret-key or DEPESCHE_SECRET_KEY (`depesche keygen` makes a first one)");
+         "no secret key is set; give --secret-key or DEPESCHE_SECRET_KEY (`depesche keygen` makes a first "
+         "one)");
   }
 }
 
@@ -62,11 +68,13 @@ const std::string& Keyring::key(std::string_view fingerprint) const {
 void Keyring::require(std::string_view fingerprint) const {
   if (keys_.contains(fingerprint)) return;
   fail(ErrorCode::misconfigured,
-       "wrong secret key: the secrets are encrypted under the key with fingerprint {}, but --secret-key has {}",
+       "wrong secret key: the secrets are encrypted under the key with fingerprint {}, but --secret-key has "
+       "{}",
        printable(fingerprint), fingerprints_.front());
 }
 
-std::string Keyring::seal(std::string_view fingerprint, std::string_view text, std::string_view target) const {
+std::string Keyring::seal(std::string_view fingerprint, std::string_view text,
+                          std::string_view target) const {
   const auto nonce = random_bytes(nonce_size);
   const auto cipher = start_cipher(encrypt, key(fingerprint), nonce, target);
   std::string ciphertext(text);
@@ -87,7 +95,8 @@ std::string Keyring::open(std::string_view sealed, std::string_view target) cons
     if (run_cipher(cipher, text)) return text;
     ERR_clear_error();
   }
-  fail(ErrorCode::internal, "a secret or header stored for {} is damaged or belongs to another target; replace it", target);
+  fail(ErrorCode::internal,
+       "a secret or header stored for {} is damaged or belongs to another target; replace it", target);
 }
 
 }  // namespace depesche

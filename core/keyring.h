@@ -23,7 +23,8 @@ class Keyring {
   void require(std::string_view fingerprint) const;
 
   /// Encrypts so that the result opens only for the same `target`.
-  [[nodiscard]] std::string seal(std::string_view fingerprint, std::string_view text, std::string_view target) const;
+  [[nodiscard]] std::string seal(std::string_view fingerprint, std::string_view text,
+                                 std::string_view target) const;
 
   /// Throws `misconfigured` if the ring lacks the key, and `internal` if the data was tampered with.
   [[nodiscard]] std::string open(std::string_view sealed, std::string_view target) const;

@@ -14,7 +14,8 @@ struct Monotonic {
   static std::chrono::time_point<Monotonic> now() noexcept {
     timespec time{};
     clock_gettime(CLOCK_BOOTTIME, &time);
-    return std::chrono::time_point<Monotonic>(std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec / 1000));
+    return std::chrono::time_point<Monotonic>(std::chrono::seconds(time.tv_sec) +
+                                              Duration(time.tv_nsec / 1000));
   }
 };
 

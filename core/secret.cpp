@@ -14,7 +14,9 @@ constexpr std::size_t key_size = 32;
 constexpr std::size_t shortest_key = 16;
 constexpr std::size_t longest_secret = 1024;
 
-std::string_view prefix_of(SignatureScheme scheme) { return scheme == SignatureScheme::ed25519 ? "whsk_" : "whsec_"; }
+std::string_view prefix_of(SignatureScheme scheme) {
+  return scheme == SignatureScheme::ed25519 ? "whsk_" : "whsec_";
+}
 
 std::string ed25519_public_bytes(std::string_view seed) {
   const Handle<EVP_PKEY, EVP_PKEY_free> key(
@@ -32,8 +34,10 @@ std::string generate_secret(SignatureScheme scheme) {
 }
 
 std::string import_secret(SignatureScheme scheme, std::string_view text) {
-  if (text.size() > longest_secret) fail(ErrorCode::invalid, "a secret can have at most {} bytes", longest_secret);
-  if (scheme != SignatureScheme::ryh) return std::string(prefix_of(scheme)) + to_base64(signing_key(scheme, trim(text)));
+  if (text.size() > longest_secret)
+    fail(ErrorCode::invalid, "a secret can have at most {} bytes", longest_secret);
+  if (scheme != SignatureScheme::ryh)
+    return std::string(prefix_of(scheme)) + to_base64(signing_key(scheme, trim(text)));
   if (text.empty() || printable(text) != text) {
     fail(ErrorCode::invalid, "a secret must be text on one line, and not empty");
   }
@@ -50,9 +54,11 @@ std::string signing_key(SignatureScheme scheme, std::string_view secret) {
     fail(ErrorCode::invalid, "a secret must be whsec_ and base64 of at least {} bytes", shortest_key);
   }
   // libsodium's form is the seed followed by the public key.
-  if (key.size() == 2 * key_size && key.ends_with(ed25519_public_bytes(key.substr(0, key_size)))) key.resize(key_size);
+  if (key.size() == 2 * key_size && key.ends_with(ed25519_public_bytes(key.substr(0, key_size))))
+    key.resize(key_size);
   if (key.size() == key_size) return key;
-  fail(ErrorCode::invalid, "an Ed25519 secret must be whsk_ and base64 of a 32-byte seed or a 64-byte key pair");
+  fail(ErrorCode::invalid,
+       "an Ed25519 secret must be whsk_ and base64 of a 32-byte seed or a 64-byte key pair");
 }
 
 std::string public_key(std::string_view secret) {

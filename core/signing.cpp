@@ -30,7 +30,8 @@ std::string hmac_sha256(std::string_view key, std::string_view prefix, std::stri
   thread_local const auto context = make_hmac_context();
   std::string mac(SHA256_DIGEST_LENGTH, '\0');
   check_openssl(EVP_MAC_init(context.get(), unsigned_data(key), key.size(), nullptr));
-  for (const auto part : {prefix, body}) check_openssl(EVP_MAC_update(context.get(), unsigned_data(part), part.size()));
+  for (const auto part : {prefix, body})
+    check_openssl(EVP_MAC_update(context.get(), unsigned_data(part), part.size()));
   std::size_t size = 0;
   check_openssl(EVP_MAC_final(context.get(), writable_data(mac), &size, mac.size()));
   return mac;
@@ -43,13 +44,15 @@ std::string ed25519(std::string_view seed, std::string content) {
   std::string signature(64, '\0');
   auto size = signature.size();
   check_openssl(EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()));
-  check_openssl(EVP_DigestSign(context.get(), writable_data(signature), &size, unsigned_data(content), content.size()));
+  check_openssl(
+      EVP_DigestSign(context.get(), writable_data(signature), &size, unsigned_data(content), content.size()));
   return signature;
 }
 
 }  // namespace
 
-Signer::Signer(SignatureScheme scheme, std::vector<SigningKey> keys) : scheme_(scheme), keys_(std::move(keys)) {
+Signer::Signer(SignatureScheme scheme, std::vector<SigningKey> keys)
+    : scheme_(scheme), keys_(std::move(keys)) {
   std::ranges::sort(keys_, std::greater(), &SigningKey::id);
 }
 
@@ -90,15 +93,31 @@ std::int64_t Signer::chosen_key(Time now, std::int64_t preferred) const {
 
 std::optional<std::int64_t> Signer::key_to_repeat_with(int status, std::int64_t used, Time now) const {
   if (scheme_ != SignatureScheme::ryh || status != 401) return std::nullopt;
-  const auto other = std::ranges::find_if(keys_, [&](const auto& key) { return key.id != used && key.expires_at > now; });
+  const auto other =
+      std::ranges::find_if(keys_, [&](const auto& key) { return key.id != used && key.expires_at > now; });
   return other != keys_.end() ? std::optional(other->id) : std::nullopt;
 }
 
 bool is_reserved_header(std::string_view name) {
-  constexpr std::array<std::string_view, 19> reserved{
-      "webhook-id", "webhook-timestamp", "webhook-signature", "x-ryh-event-id", "x-ryh-timestamp",
-      "x-ryh-signature", "content-type", "content-length", "content-encoding", "transfer-encoding", "host",
-      "connection", "keep-alive", "upgrade", "expect", "te", "trailer", "user-agent", "proxy-authorization"};
+  constexpr std::array<std::string_view, 19> reserved{"webhook-id",
+                                                      "webhook-timestamp",
+                                                      "webhook-signature",
+                                                      "x-ryh-event-id",
+                                                      "x-ryh-timestamp",
+                                                      "x-ryh-signature",
+                                                      "content-type",
+                                                      "content-length",
+                                                      "content-encoding",
+                                                      "transfer-encoding",
+                                                      "host",
+                                                      "connection",
+                                                      "keep-alive",
+                                                      "upgrade",
+                                                      "expect",
+                                                      "te",
+                                                      "trailer",
+                                                      "user-agent",
+                                                      "proxy-authorization"};
   return std::ranges::find(reserved, lowercase(name)) != reserved.end();
 }
 

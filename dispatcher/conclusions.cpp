@@ -12,7 +12,8 @@ storage::Outcome outcome_of(const Attempt& attempt, Answer answer, Instant now) 
       // With no segment the message is looked up, and nothing is logged if its tenant has been erased.
       .segment = target.mode == Target::Mode::removed ? -1 : attempt.delivery.segment,
       .started_at = attempt.started_at,
-      .duration_ms = static_cast<std::int32_t>(std::chrono::round<std::chrono::milliseconds>(now - attempt.started).count()),
+      .duration_ms = static_cast<std::int32_t>(
+          std::chrono::round<std::chrono::milliseconds>(now - attempt.started).count()),
       .deadline = attempt.delivery.deadline.value_or(attempt.started_at + target.policy->deadline)};
   if (answer.status != 0) outcome.status = static_cast<std::int16_t>(answer.status);
   if (!answer.error.empty()) outcome.error = std::move(answer.error);
@@ -20,14 +21,17 @@ storage::Outcome outcome_of(const Attempt& attempt, Answer answer, Instant now) 
   return outcome;
 }
 
-std::string failure_text(const Answer& answer) { return answer.status != 0 ? fmt::format("HTTP {}", answer.status) : answer.error; }
+std::string failure_text(const Answer& answer) {
+  return answer.status != 0 ? fmt::format("HTTP {}", answer.status) : answer.error;
+}
 
 }  // namespace
 
 void Conclusions::draw(const Attempt& attempt, Answer answer, Instant now) {
   auto& target = *attempt.target;
   const auto ended_at = context_.clock.time_at(now);
-  const AttemptResult result{attempt.started_at, ended_at, answer.status, parse_retry_after(answer.retry_after, ended_at)};
+  const AttemptResult result{attempt.started_at, ended_at, answer.status,
+                             parse_retry_after(answer.retry_after, ended_at)};
   const bool succeeded = answer.succeeded();
   // An answer from before a resume or a new URL says nothing about the target as it is now.
   if (attempt.health_epoch == target.health_epoch) observe(attempt, answer, result);
@@ -37,14 +41,16 @@ void Conclusions::draw(const Attempt& attempt, Answer answer, Instant now) {
   const int number = attempt.delivery.attempts + 1;
   outcome.number = static_cast<std::int16_t>(number);
   if (succeeded) {
-    if (attempt.delivery.lane != storage::Lane::replays) context_.metrics.count_delivery(ended_at - outcome.key.message.published_at());
+    if (attempt.delivery.lane != storage::Lane::replays)
+      context_.metrics.count_delivery(ended_at - outcome.key.message.published_at());
   } else {
     outcome.fate = fate_of_failure(target, {number, ended_at, outcome.deadline, result.retry_after});
     if (target.ordered) target.lanes.unread();
   }
   if (std::holds_alternative<Discard>(outcome.fate)) {
     context_.metrics.count_discards(1);
-    log(context_.options.log, LogLevel::warning, "discarded {} to {} after {} attempts", outcome.key.message.text(), target.label(), number);
+    log(context_.options.log, LogLevel::warning, "discarded {} to {} after {} attempts",
+        outcome.key.message.text(), target.label(), number);
   }
   recorder_.add(target, std::move(outcome));
 }
@@ -62,10 +68,13 @@ void Conclusions::observe(const Attempt& attempt, const Answer& answer, const At
   const auto disable = note_attempt(observed.health, *target.policy, result);
   target.slow = result.ended_at - result.started_at >= slow_request;
   if (!answer.succeeded()) observed.last_failure = failure_text(answer);
-  if (std::exchange(observed.answers_quickly, !target.slow) == target.slow || observed.health != before) target.observed_changed = true;
+  if (std::exchange(observed.answers_quickly, !target.slow) == target.slow || observed.health != before)
+    target.observed_changed = true;
 
-  const bool began_or_ended_failing = before.last_failure_at.has_value() != observed.health.last_failure_at.has_value();
-  if (began_or_ended_failing || before.throttled != observed.health.throttled || before.held_until != observed.health.held_until) {
+  const bool began_or_ended_failing =
+      before.last_failure_at.has_value() != observed.health.last_failure_at.has_value();
+  if (began_or_ended_failing || before.throttled != observed.health.throttled ||
+      before.held_until != observed.health.held_until) {
     recorder_.store_observations_now(target);
   }
   if (answer.succeeded() && target.policy->signature == SignatureScheme::ryh &&
@@ -76,12 +85,14 @@ void Conclusions::observe(const Attempt& attempt, const Answer& answer, const At
     log(context_.options.log, LogLevel::info, "{} {}", target.label(),
         before.throttled ? "has recovered" : "is throttled after " + observed.last_failure);
   }
-  if (disable != Disable::no && (target.mode == Target::Mode::sending || target.mode == Target::Mode::waiting)) {
+  if (disable != Disable::no &&
+      (target.mode == Target::Mode::sending || target.mode == Target::Mode::waiting)) {
     target.disable = disable;
     target.mode = Target::Mode::disabled;
     target.lanes.start_over();
     recorder_.store_observations_now(target);
-    log(context_.options.log, LogLevel::warning, "{} is disabled after {}", target.label(), observed.last_failure);
+    log(context_.options.log, LogLevel::warning, "{} is disabled after {}", target.label(),
+        observed.last_failure);
   }
 }
 
@@ -89,7 +100,8 @@ storage::Fate Conclusions::fate_of_failure(const Target& target, const Failure& 
   const auto next = after_failure(*target.policy, failure, std::uniform_real_distribution()(random_));
   if (const auto* retry = std::get_if<Retry>(&next)) return *retry;
   // It stays pending for a moment, to be set aside with the rest as missed or cancelled.
-  if (target.mode == Target::Mode::disabled || target.mode == Target::Mode::removed) return Retry{failure.ended_at};
+  if (target.mode == Target::Mode::disabled || target.mode == Target::Mode::removed)
+    return Retry{failure.ended_at};
   return std::get<Discard>(next);
 }
 

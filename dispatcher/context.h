@@ -14,7 +14,10 @@ namespace depesche::dispatcher {
 /// What the parts of one worker share for as long as it lives.
 struct Context {
   explicit Context(Options given)
-      : options(std::move(given)), keyring(options.secret_key), transfer_rules(options), outages(options.log) {}
+      : options(std::move(given)),
+        keyring(options.secret_key),
+        transfer_rules(options),
+        outages(options.log) {}
 
   const Options options;
   const Keyring keyring;

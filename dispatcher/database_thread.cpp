@@ -54,7 +54,9 @@ DatabaseThread::Completion DatabaseThread::run_until_it_works(const Job& job) {
     const auto started = Monotonic::now();
     std::string cause;
     try {
-      if (!connection_) connection_ = storage::connect_worker(context_.options.database_url, timeout, interrupt_.descriptor());
+      if (!connection_)
+        connection_ =
+            storage::connect_worker(context_.options.database_url, timeout, interrupt_.descriptor());
       auto completion = job(*connection_, again);
       if (timeout > 5s) connection_.reset();
       outage_.succeeded();

@@ -5,7 +5,11 @@ namespace depesche::dispatcher {
 using namespace std::chrono_literals;
 
 EventLoop::EventLoop(Context& context, Lease& lease, int most_in_flight)
-    : context_(context), lease_(lease), most_in_flight_(most_in_flight), roster_(context), recorder_(context, lease.id(), roster_, polling_) {}
+    : context_(context),
+      lease_(lease),
+      most_in_flight_(most_in_flight),
+      roster_(context),
+      recorder_(context, lease.id(), roster_, polling_) {}
 
 void EventLoop::deliver() {
   Feeder feeder(context_, lease_.id(), roster_, recorder_, polling_);
@@ -59,7 +63,8 @@ void EventLoop::record_the_rest() {
     if (context_.stopping) give_up_at = std::min(give_up_at, now + 2s);
     context_.doorbell.wait(100ms);
   }
-  log(context_.options.log, LogLevel::warning, "stopping without the database; what is unrecorded will be sent again");
+  log(context_.options.log, LogLevel::warning,
+      "stopping without the database; what is unrecorded will be sent again");
 }
 
 }  // namespace depesche::dispatcher

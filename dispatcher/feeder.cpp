@@ -15,7 +15,12 @@ constexpr std::size_t round_claims = 250;
 }  // namespace
 
 Feeder::Feeder(Context& context, WorkerId worker, Roster& roster, Recorder& recorder, Polling& polling)
-    : context_(context), worker_(worker), roster_(roster), recorder_(recorder), polling_(polling), database_(context) {}
+    : context_(context),
+      worker_(worker),
+      roster_(roster),
+      recorder_(recorder),
+      polling_(polling),
+      database_(context) {}
 
 void Feeder::rescan() {
   rescan_ = true;
@@ -23,7 +28,9 @@ void Feeder::rescan() {
   polling_.look_soon();
 }
 
-bool Feeder::crowded() const { return roster_.size() >= most_targets && claims_.next_claim() != Instant::max(); }
+bool Feeder::crowded() const {
+  return roster_.size() >= most_targets && claims_.next_claim() != Instant::max();
+}
 
 double Feeder::memory_load() const { return static_cast<double>(roster_.body_bytes) / most_body_bytes; }
 
@@ -71,9 +78,6 @@ void Feeder::plan_reads(Round& round, Instant now) {
     const auto next = roster_.hungry.pop(memory_load());
     if (!next) return;
     auto* target = roster_.find(*next);
-    if (target == nullptr) continue;
-    // It stays marked as hungry until its reads are in, so that it is not queued twice.
-    target->is_hungry = false;
     for (const auto lane : all_lanes) {
       if (!roster_.needs_read(*target, lane, now)) continue;
       const int wanted = roster_.read_ahead(*target);
@@ -85,7 +89,7 @@ void Feeder::plan_reads(Round& round, Instant now) {
                              .most_bytes = 2 * wanted_bytes,
                              .held_back_by_retries = target->ordered && lane == storage::Lane::new_messages});
       round.generations.push_back(target->lanes[lane].generation);
-      if (std::exchange(target->is_hungry, true)) continue;
+      if (std::exchange(target->is_being_read, true)) continue;
       // Most lanes hold far less than their target could take.
       const int likely = target->lanes[lane].buffered.empty() ? std::min(wanted, 10) : wanted;
       rows += likely;
@@ -101,9 +105,11 @@ void Feeder::run(storage::Connection& db, WorkerId worker, Round& round) {
   if (round.suspend_notifications) storage::suspend_notifications(db, Polling::suspension);
   if (round.look) {
     const auto started = Monotonic::now();
-    round.discovery = storage::discover(db, worker, round.share, round.rescan ? std::nullopt : std::optional(round.snapshot));
+    round.discovery = storage::discover(db, worker, round.share,
+                                        round.rescan ? std::nullopt : std::optional(round.snapshot));
     round.discovery_took = Monotonic::now() - started;
-    to_load.insert(to_load.end(), round.discovery->changed_targets.begin(), round.discovery->changed_targets.end());
+    to_load.insert(to_load.end(), round.discovery->changed_targets.begin(),
+                   round.discovery->changed_targets.end());
   }
   round.loaded = storage::load_targets(db, to_load);
 }
@@ -131,11 +137,13 @@ void Feeder::take_in_reads(Round& round, Instant now) {
     auto* target = roster_.find(read.target);
     if (target == nullptr) continue;
     if (!read.deliveries.empty()) target->typical_body_size = read.deliveries.back().body_size;
-    std::erase_if(read.deliveries, [&](const auto& delivery) { return !delivery.body || roster_.started.contains(delivery.key); });
+    std::erase_if(read.deliveries, [&](const auto& delivery) {
+      return !delivery.body || roster_.started.contains(delivery.key);
+    });
     if (target->lanes[read.lane].generation == round.generations[i]) target->lanes.append(std::move(read));
   }
   for (const auto& read : round.reads) {
-    if (auto* target = roster_.find(read.target)) target->is_hungry = false;
+    if (auto* target = roster_.find(read.target)) target->is_being_read = false;
   }
   for (const auto& read : round.reads) {
     if (auto* target = roster_.find(read.target)) roster_.review(*target, now);
@@ -148,7 +156,8 @@ void Feeder::take_in_targets(const Round& round, Instant now) {
     const auto* known = roster_.find(row.id);
     if (known == nullptr ? !won.contains(row.id) : known->version == row.version) continue;
     // A claim acknowledges the version it finds, but a command may have come between it and the load.
-    if (known != nullptr || row.version != row.acknowledged_version) recorder_.acknowledge(row.id, row.version);
+    if (known != nullptr || row.version != row.acknowledged_version)
+      recorder_.acknowledge(row.id, row.version);
     roster_.review(roster_.load(row), now);
   }
 }

@@ -49,6 +49,7 @@ class Lanes {
   std::int64_t& total_bytes_;
 };
 
-inline constexpr std::array all_lanes{storage::Lane::due_retries, storage::Lane::new_messages, storage::Lane::replays};
+inline constexpr std::array all_lanes{storage::Lane::due_retries, storage::Lane::new_messages,
+                                      storage::Lane::replays};
 
 }  // namespace depesche::dispatcher

@@ -38,7 +38,8 @@ void check_installation(Context& context, storage::Connection& db) {
   if (installation.key_fingerprint) context.keyring.require(*installation.key_fingerprint);
 }
 
-Lease::Lease(Context& context, WorkerId previous) : context_(context), thread_([this, previous] { run(previous); }) {}
+Lease::Lease(Context& context, WorkerId previous)
+    : context_(context), thread_([this, previous] { run(previous); }) {}
 
 Lease::~Lease() {
   closing_ = true;
@@ -111,7 +112,8 @@ void Lease::renew(storage::Connection& db) {
 
 void Lease::listen_until_renewal(storage::Connection& db) {
   const auto until = std::min(Monotonic::now() + renewal_interval, expires_at());
-  for (auto now = Monotonic::now(); now < until && !closing_ && stopping_ == stop_announced_; now = Monotonic::now()) {
+  for (auto now = Monotonic::now(); now < until && !closing_ && stopping_ == stop_announced_;
+       now = Monotonic::now()) {
     const auto payloads = db.notifications();
     if (payloads.empty()) {
       doorbell_.wait(until - now, db.socket());

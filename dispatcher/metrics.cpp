@@ -43,23 +43,29 @@ struct Metrics::Series {
   }
 
   prometheus::Registry registry;
-  prometheus::Family<prometheus::Counter>& attempts = counters("depesche_attempts_total", "This worker's attempts.");
+  prometheus::Family<prometheus::Counter>& attempts =
+      counters("depesche_attempts_total", "This worker's attempts.");
   prometheus::Counter& successes = attempts.Add({{"outcome", "success"}});
   prometheus::Counter& failures = attempts.Add({{"outcome", "failure"}});
   prometheus::Counter& errors = attempts.Add({{"outcome", "no_answer"}});
-  prometheus::Family<prometheus::Counter>& connections =
-      counters("depesche_connections_total", "Answered attempts, by whether their connection was already open.");
+  prometheus::Family<prometheus::Counter>& connections = counters(
+      "depesche_connections_total", "Answered attempts, by whether their connection was already open.");
   prometheus::Counter& reused_connections = connections.Add({{"reused", "true"}});
   prometheus::Counter& new_connections = connections.Add({{"reused", "false"}});
-  prometheus::Counter& discards = counters("depesche_discards_total", "Deliveries that this worker discarded.").Add({});
-  prometheus::Gauge& in_flight =
-      prometheus::BuildGauge().Name("depesche_requests_in_flight").Help("This worker's requests in flight.").Register(registry).Add({});
+  prometheus::Counter& discards =
+      counters("depesche_discards_total", "Deliveries that this worker discarded.").Add({});
+  prometheus::Gauge& in_flight = prometheus::BuildGauge()
+                                     .Name("depesche_requests_in_flight")
+                                     .Help("This worker's requests in flight.")
+                                     .Register(registry)
+                                     .Add({});
   prometheus::Histogram& delivery_time =
       prometheus::BuildHistogram()
           .Name("depesche_delivery_seconds")
           .Help("Time from publishing to the 2xx answer, replays aside.")
           .Register(registry)
-          .Add({}, prometheus::Histogram::BucketBoundaries{0.005, 0.02, 0.1, 0.5, 2, 10, 60, 600, 3600, 21600, 86400});
+          .Add({}, prometheus::Histogram::BucketBoundaries{0.005, 0.02, 0.1, 0.5, 2, 10, 60, 600, 3600, 21600,
+                                                           86400});
 };
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {}
@@ -71,7 +77,9 @@ void Metrics::count_attempt(const Answer& answer) {
   (answer.reused_connection ? series_->reused_connections : series_->new_connections).Increment();
 }
 
-void Metrics::count_delivery(Duration since_publishing) { series_->delivery_time.Observe(in_seconds(since_publishing)); }
+void Metrics::count_delivery(Duration since_publishing) {
+  series_->delivery_time.Observe(in_seconds(since_publishing));
+}
 void Metrics::count_discards(int count) { series_->discards.Increment(count); }
 void Metrics::set_in_flight(std::size_t requests) { series_->in_flight.Set(static_cast<double>(requests)); }
 

@@ -20,7 +20,8 @@ constexpr int activity_per_find = 4;
 
 Instant Polling::next_look() const {
   if (expecting_) return last_look_ + spacing_;
-  return last_look_ + (last_look_ < suspended_until_ + suspension_overhang ? std::max<Duration>(spacing_, 1ms) : safety_poll);
+  return last_look_ + (last_look_ < suspended_until_ + suspension_overhang ? std::max<Duration>(spacing_, 1ms)
+                                                                           : safety_poll);
 }
 
 bool Polling::should_suspend_notifications(Instant now) const {

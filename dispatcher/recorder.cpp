@@ -21,7 +21,8 @@ Recorder::Recorder(Context& context, WorkerId worker, Roster& roster, Polling& p
 
 void Recorder::add(Target& target, storage::Outcome outcome) {
   if (target.successes_to_count + target.failures_to_count == 0) to_report_.insert(target.id);
-  ++(std::holds_alternative<storage::Delivered>(outcome.fate) ? target.successes_to_count : target.failures_to_count);
+  ++(std::holds_alternative<storage::Delivered>(outcome.fate) ? target.successes_to_count
+                                                              : target.failures_to_count);
   ++target.unrecorded;
   ++unrecorded_;
   someone_waits_ = someone_waits_ || target.ordered;
@@ -41,7 +42,8 @@ void Recorder::acknowledge(TargetId target, int version) {
 bool Recorder::backed_up() const { return unrecorded_ >= most_unrecorded; }
 
 bool Recorder::has_batch() const {
-  return !batch_.outcomes.empty() || batch_.changes_targets() || !to_report_now_.empty() || !roster_.finished.empty();
+  return !batch_.outcomes.empty() || batch_.changes_targets() || !to_report_now_.empty() ||
+         !roster_.finished.empty();
 }
 
 Instant Recorder::next_batch() const {
@@ -72,7 +74,8 @@ void Recorder::report(Target& target) {
     batch_.observed.push_back({target.id, target.health_epoch, target.observed, target.disable});
   }
   if (target.successes_to_count + target.failures_to_count > 0) {
-    batch_.counts.push_back({target.id, std::exchange(target.successes_to_count, 0), std::exchange(target.failures_to_count, 0)});
+    batch_.counts.push_back(
+        {target.id, std::exchange(target.successes_to_count, 0), std::exchange(target.failures_to_count, 0)});
   }
 }
 
@@ -117,7 +120,8 @@ void Recorder::batch_written(const storage::Batch& batch) {
     if (--target.unrecorded > 0) continue;
     // What a retry held back is free to go once that has ended.
     if (target.ordered && outcome.number > 1) {
-      target.lanes.read_again_from(storage::Lane::new_messages, target.lanes[storage::Lane::new_messages].cursor);
+      target.lanes.read_again_from(storage::Lane::new_messages,
+                                   target.lanes[storage::Lane::new_messages].cursor);
     }
     roster_.review(target, now);
   }
@@ -134,7 +138,8 @@ void Recorder::sweep_retries(Instant now) {
     return [this, progress = storage::advance_retries(db, since)] {
       swept_until_ = progress.advanced_until;
       if (progress.next_due) {
-        const auto due = std::max(context_.clock.instant_at(*progress.next_due), Monotonic::now() + shortest_sweep_spacing);
+        const auto due = std::max(context_.clock.instant_at(*progress.next_due),
+                                  Monotonic::now() + shortest_sweep_spacing);
         next_sweep_ = std::min(next_sweep_, due);
       }
       if (progress.made_due + progress.discarded > 0) polling_.look_soon();

@@ -23,6 +23,10 @@ Target* Roster::find(TargetId id) {
 
 Target& Roster::load(const storage::ClaimedTarget& row) {
   auto& target = targets_.try_emplace(row.id, row.id, body_bytes).first->second;
+  if (target.tenant_load == nullptr) {
+    target.tenant_load = &tenants_[row.tenant];
+    ++target.tenant_load->targets;
+  }
   try {
     target.configure(row, policy_of(row), context_.keyring);
   } catch (const Error& error) {
@@ -43,6 +47,9 @@ std::shared_ptr<const Policy> Roster::policy_of(const storage::ClaimedTarget& ro
 void Roster::erase(Target& target) {
   if (target.has_work() && share_.contains(target.share_point)) unclaimed.push_back(target.id);
   set_busy(target, false);
+  ready.remove(target.id);
+  hungry.remove(target.id);
+  if (--target.tenant_load->targets == 0) tenants_.erase(target.tenant);
   targets_.erase(TargetId{target.id});
 }
 
@@ -50,12 +57,10 @@ void Roster::review(Target& target, Instant now) {
   const auto enlist = [&](bool& is_listed, std::vector<TargetId>& list) {
     if (!std::exchange(is_listed, true)) list.push_back(target.id);
   };
-  const auto enqueue = [&](bool& is_queued, FairQueue& queue) {
-    if (!std::exchange(is_queued, true)) queue.push(target.standing(), target.tenant, target.id);
-  };
   const bool has_work = target.has_work();
   const auto free = free_at(target);
-  set_busy(target, target.may_send() && !target.slow && free < now + slow_request && (has_work || target.in_flight > 0));
+  set_busy(target, target.may_send() && !target.slow && free < now + slow_request &&
+                       (has_work || target.in_flight > 0));
 
   if (!target.may_send()) {
     if (target.in_flight > 0 || target.unrecorded > 0) return;
@@ -69,12 +74,13 @@ void Roster::review(Target& target, Instant now) {
   if (!has_work) return;
   if (free > now && std::exchange(target.wakes_at, free) != free) alarms_.emplace(free, target.id);
   if (can_start(target, now)) {
-    enqueue(target.is_ready, ready);
+    ready.push(target.standing(), target.tenant, target.id);
   } else if (target.in_flight >= window(target) && target.in_flight < target.limit()) {
     enlist(target.is_cramped, cramped);
   }
-  if (!target.is_hungry && std::ranges::any_of(all_lanes, [&](auto lane) { return needs_read(target, lane, now); })) {
-    enqueue(target.is_hungry, hungry);
+  if (!target.is_being_read &&
+      std::ranges::any_of(all_lanes, [&](auto lane) { return needs_read(target, lane, now); })) {
+    hungry.push(target.standing(), target.tenant, target.id);
   }
 }
 
@@ -94,14 +100,17 @@ bool Roster::needs_read(const Target& target, storage::Lane lane, Instant now) c
   const auto& state = target.lanes[lane];
   if (!state.more || !target.may_send()) return false;
   if (target.ordered && target.in_flight + target.unrecorded > 0) return false;
-  if (target.is_busy) return std::ssize(state.buffered) <= read_ahead(target) / 2 && (state.buffered.empty() || target.lanes.first_with_work() == lane);
+  if (target.is_busy)
+    return std::ssize(state.buffered) <= read_ahead(target) / 2 &&
+           (state.buffered.empty() || target.lanes.first_with_work() == lane);
   // A slow target reads only what it can send at once, so that it ties up no memory.
   return state.buffered.empty() && target.in_flight < target.limit() && free_at(target) <= now;
 }
 
 Instant Roster::free_at(const Target& target) const {
   const auto& hold = target.observed.health.held_until;
-  return std::max({target.held_until, target.rate.next_start(), hold ? context_.clock.instant_at(*hold) : Instant()});
+  return std::max(
+      {target.held_until, target.rate.next_start(), hold ? context_.clock.instant_at(*hold) : Instant()});
 }
 
 int Roster::window(const Target& target) const {

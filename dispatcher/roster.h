@@ -73,6 +73,7 @@ class Roster {
   Share share_;
   int busy_targets_ = 0;
   std::unordered_map<TargetId, Target> targets_;
+  std::unordered_map<TenantId, TenantLoad> tenants_;
   std::unordered_set<TargetId> working_;  ///< Those that `tidy` has to look at every time.
   Instant next_eviction_;
   std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms_;

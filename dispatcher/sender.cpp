@@ -34,9 +34,7 @@ Instant Sender::step(Instant now) {
     if (fresh_[0] + fresh_[1] >= most_fresh) return now + 1ms;
     if (now >= until || lease_.lost(now)) return now;
     auto* target = roster_.find(roster_.ready.pop(load()).value_or(0));
-    if (target == nullptr) continue;
-    target->is_ready = false;
-    if (roster_.can_start(*target, now)) start_next(*target, now);
+    if (roster_.can_start(*target, now) && admits(target->standing(), load())) start_next(*target, now);
     now = Monotonic::now();
     roster_.review(*target, now);
   }
@@ -59,6 +57,7 @@ void Sender::start_next(Target& target, Instant now) {
   auto& slot = slots_.emplace_front(Slot{.attempt = {.target = &target, .delivery = target.lanes.take()}});
   slot.self = slots_.begin();
   if (target.in_flight++ == 0) target.last_progress = now;
+  ++target.tenant_load->in_flight;
   if (!target.slow) {
     slot.fresh_in_period = period_;
     ++fresh_[0];
@@ -84,9 +83,12 @@ bool Sender::send(Slot& slot, std::int64_t preferred_key, Instant now) {
   attempt.version = target.version;
   attempt.health_epoch = target.health_epoch;
   attempt.key = target.signer.chosen_key(attempt.started_at, preferred_key);
-  client_.start({target.endpoint, delivery.body,
-                 target.signer.headers(delivery.key.message.text(), *delivery.body, attempt.started_at, attempt.key), *timeout},
-                [this, &slot] { return may_send(slot); }, [this, &slot](Answer answer) { on_answer(slot, std::move(answer)); });
+  client_.start(
+      {target.endpoint, delivery.body,
+       target.signer.headers(delivery.key.message.text(), *delivery.body, attempt.started_at, attempt.key),
+       *timeout},
+      [this, &slot] { return may_send(slot); },
+      [this, &slot](Answer answer) { on_answer(slot, std::move(answer)); });
   return true;
 }
 
@@ -94,7 +96,8 @@ bool Sender::send(Slot& slot, std::int64_t preferred_key, Instant now) {
 bool Sender::may_send(Slot& slot) {
   auto& target = *slot.attempt.target;
   slot.idle_time_at_send = target.idle_time_at_last_send = idle_time_;
-  return target.version == slot.attempt.version && target.mode == Target::Mode::sending && !lease_.lost(Monotonic::now());
+  return target.version == slot.attempt.version && target.mode == Target::Mode::sending &&
+         !lease_.lost(Monotonic::now());
 }
 
 void Sender::on_answer(Slot& slot, Answer answer) {
@@ -105,7 +108,8 @@ void Sender::on_answer(Slot& slot, Answer answer) {
     target.window = std::min(std::max(target.window, target.in_flight) + 1, target.policy->concurrency);
   }
   const auto other_key = attempt.is_repeat ? std::nullopt
-                                           : target.signer.key_to_repeat_with(answer.status, attempt.key, context_.clock.time_at(now));
+                                           : target.signer.key_to_repeat_with(answer.status, attempt.key,
+                                                                              context_.clock.time_at(now));
   if (answer.our_fault) {
     put_back(attempt, answer.error, now);
   } else if (!other_key) {
@@ -138,6 +142,7 @@ void Sender::free(Slot& slot, Instant now) {
   if (const auto age = period_ - slot.fresh_in_period.value_or(-2); age < 2) --fresh_.at(age);
   roster_.body_bytes -= slot.attempt.delivery.body_size;
   slots_.erase(slot.self);
+  --target.tenant_load->in_flight;
   if (--target.in_flight == 0) target.idle_time_at_last_send.reset();
   target.last_progress = now;
   roster_.review(target, now);

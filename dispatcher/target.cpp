@@ -7,7 +7,8 @@
 
 namespace depesche::dispatcher {
 
-void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
+void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
+                       const Keyring& keyring) {
   tenant = row.tenant;
   share_point = row.share_point;
   public_id = row.public_id;
@@ -38,11 +39,13 @@ void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const 
   if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
   std::vector<SigningKey> keys;
   for (const auto& secret : row.secrets) {
-    keys.push_back({secret.id, signing_key(policy->signature, keyring.open(secret.sealed, public_id)), secret.expires_at});
+    keys.push_back({secret.id, signing_key(policy->signature, keyring.open(secret.sealed, public_id)),
+                    secret.expires_at});
   }
   signer = Signer(policy->signature, std::move(keys));
   if (row.sealed_headers) {
-    endpoint = std::make_shared<Endpoint>(Endpoint{row.url, split(keyring.open(*row.sealed_headers, public_id), "\n")});
+    endpoint = std::make_shared<Endpoint>(
+        Endpoint{row.url, split(keyring.open(*row.sealed_headers, public_id), "\n")});
   }
   mode = Mode::sending;
 }
@@ -51,6 +54,7 @@ Standing Target::standing() const {
   if (slow) return Standing::slow;
   // Only a target's first request has the benefit of the doubt.
   if (observed.answers_quickly) return in_flight == 0 ? Standing::quick : Standing::untried;
+  if (tenant_load->in_flight == 0) return Standing::first_of_tenant;
   return in_flight == 0 ? Standing::untried : Standing::slow;
 }
 

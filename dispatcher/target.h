@@ -14,20 +14,27 @@
 
 namespace depesche::dispatcher {
 
+/// What one tenant has at this worker.
+struct TenantLoad {
+  int targets = 0;
+  int in_flight = 0;
+};
+
 /// A target that this worker has claimed. No other worker sends to it, so these plain variables are
 /// exact for the whole pool.
 struct Target {
   enum class Mode {
     sending,
-    waiting,    ///< Paused, or all sending is off.
-    disabled,   ///< Its deliveries are set aside as missed,
-    removed,    ///< or as cancelled.
+    waiting,   ///< Paused, or all sending is off.
+    disabled,  ///< Its deliveries are set aside as missed,
+    removed,   ///< or as cancelled.
   };
 
   Target(TargetId target_id, std::int64_t& buffered_bytes) : id(target_id), lanes(buffered_bytes) {}
 
   /// Takes over a new version of the target's row. Throws if its secrets cannot be opened.
-  void configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring);
+  void configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
+                 const Keyring& keyring);
 
   /// How many requests the rules allow in flight.
   [[nodiscard]] int limit() const { return ordered || observed.health.throttled ? 1 : policy->concurrency; }
@@ -39,6 +46,7 @@ struct Target {
 
   const TargetId id;
   TenantId tenant = 0;
+  TenantLoad* tenant_load = nullptr;
   std::int64_t share_point = 0;
   std::string public_id;
   int version = -1;
@@ -73,8 +81,7 @@ struct Target {
   bool released = false;
 
   // Which of the roster's lists it is on.
-  bool is_ready = false;
-  bool is_hungry = false;
+  bool is_being_read = false;
   bool is_cramped = false;
   bool is_busy = false;
   bool is_setting_aside = false;

@@ -18,7 +18,8 @@ namespace {
 
 /// Each request in flight may need two descriptors, and the rest of the process needs some too.
 int most_in_flight(const Options& options) {
-  if (options.max_in_flight < 1) fail(ErrorCode::invalid, "--max-in-flight must be at least 1, got {}", options.max_in_flight);
+  if (options.max_in_flight < 1)
+    fail(ErrorCode::invalid, "--max-in-flight must be at least 1, got {}", options.max_in_flight);
   constexpr rlim_t reserved = 256;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -34,12 +35,15 @@ struct Worker::Parts {
   void work_under(Lease& lease) {
     while (!lease.granted() && !context.stopping) context.doorbell.wait(std::chrono::seconds(1));
     if (!lease.granted()) return;
-    log(context.options.log, LogLevel::info, "worker {:x} joined, with at most {} requests in flight", lease.id(), capacity);
+    log(context.options.log, LogLevel::info, "worker {:x} joined, with at most {} requests in flight",
+        lease.id(), capacity);
     EventLoop loop(context, lease, capacity);
     healthy = true;
     loop.deliver();
     healthy = false;
-    if (!context.stopping) log(context.options.log, LogLevel::warning, "worker {:x} lost its lease and will join again", lease.id());
+    if (!context.stopping)
+      log(context.options.log, LogLevel::warning, "worker {:x} lost its lease and will join again",
+          lease.id());
     loop.record_the_rest();
   }
 
@@ -75,6 +79,8 @@ void Worker::stop() noexcept {
 
 bool Worker::healthy() const noexcept { return parts_->healthy; }
 
-std::string Worker::metrics() const { return parts_->context.metrics.text(parts_->context.options.database_url); }
+std::string Worker::metrics() const {
+  return parts_->context.metrics.text(parts_->context.options.database_url);
+}
 
 }  // namespace depesche

@@ -29,7 +29,8 @@ std::variant<Retry, Discard> after_failure(const Policy& policy, const Failure& 
 /// no deadline until its first attempt.
 std::optional<Duration> time_allowed(const Policy& policy, std::optional<Time> deadline, Time now);
 
-/// When each attempt comes, counted from the first, if every one fails at once and each jitter draws `random`.
+/// When each attempt comes, counted from the first, if every one fails at once and each jitter draws
+/// `random`.
 std::vector<Duration> timetable(const Policy& policy, double random);
 
 }  // namespace depesche

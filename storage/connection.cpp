@@ -23,9 +23,11 @@ std::string last_error(const PGconn* connection) {
 
 /// libpq's own message would repeat the URL, and with it the password.
 void check_url(const std::string& url) {
-  if (url.empty()) fail(ErrorCode::misconfigured, "no database is set; give --database-url or DEPESCHE_DATABASE_URL");
+  if (url.empty())
+    fail(ErrorCode::misconfigured, "no database is set; give --database-url or DEPESCHE_DATABASE_URL");
   if (!Handle<PQconninfoOption, PQconninfoFree>(PQconninfoParse(url.c_str(), nullptr))) {
-    fail(ErrorCode::misconfigured, "the database URL is malformed; it should look like postgresql://user:password@host:5432/name");
+    fail(ErrorCode::misconfigured,
+         "the database URL is malformed; it should look like postgresql://user:password@host:5432/name");
   }
 }
 
@@ -53,11 +55,16 @@ Connection::Connection(const std::string& url, Limits limits) : limits_(limits) 
   check_url(url);
   // What stands before the URL is a default; what stands after it overrides it.
   const std::initializer_list<std::pair<const char*, const char*>> settings{
-      {"connect_timeout", "5"},    {"tcp_user_timeout", "30000"},
-      {"keepalives_idle", "10"},   {"keepalives_interval", "5"},
-      {"keepalives_count", "3"},   {"target_session_attrs", "read-write"},
-      {"fallback_application_name", "depesche"}, {"dbname", url.c_str()},
-      {"client_encoding", "UTF8"}, {nullptr, nullptr}};
+      {"connect_timeout", "5"},
+      {"tcp_user_timeout", "30000"},
+      {"keepalives_idle", "10"},
+      {"keepalives_interval", "5"},
+      {"keepalives_count", "3"},
+      {"target_session_attrs", "read-write"},
+      {"fallback_application_name", "depesche"},
+      {"dbname", url.c_str()},
+      {"client_encoding", "UTF8"},
+      {nullptr, nullptr}};
   std::vector<const char*> keys;
   std::vector<const char*> values;
   for (const auto& [key, value] : settings) {
@@ -66,7 +73,8 @@ Connection::Connection(const std::string& url, Limits limits) : limits_(limits) 
   }
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1), PQfinish);
   if (!usable()) {
-    fail(ErrorCode::unavailable, "cannot reach the database, check --database-url: {}", last_error(connection_.get()));
+    fail(ErrorCode::unavailable, "cannot reach the database, check --database-url: {}",
+         last_error(connection_.get()));
   }
   PQsetnonblocking(connection_.get(), 1);
   PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
@@ -74,8 +82,9 @@ Connection::Connection(const std::string& url, Limits limits) : limits_(limits) 
 
 Result Connection::query_with(const std::string& sql, std::span<const Parameter> parameters) {
   const Bound bound(parameters);
-  return finish(PQsendQueryParams(open_connection(), sql.c_str(), bound.count, bound.types.data(), bound.values.data(),
-                                  bound.sizes.data(), bound.formats.data(), binary_format));
+  return finish(PQsendQueryParams(open_connection(), sql.c_str(), bound.count, bound.types.data(),
+                                  bound.values.data(), bound.sizes.data(), bound.formats.data(),
+                                  binary_format));
 }
 
 Result Connection::prepared_with(const char* sql, std::span<const Parameter> parameters) {
@@ -86,11 +95,14 @@ Result Connection::prepared_with(const char* sql, std::span<const Parameter> par
     finish(PQsendPrepare(open_connection(), name.c_str(), sql, bound.count, bound.types.data()));
     known = statement_names_.emplace(sql, std::move(name)).first;
   }
-  return finish(PQsendQueryPrepared(open_connection(), known->second.c_str(), bound.count, bound.values.data(),
-                                    bound.sizes.data(), bound.formats.data(), binary_format));
+  return finish(PQsendQueryPrepared(open_connection(), known->second.c_str(), bound.count,
+                                    bound.values.data(), bound.sizes.data(), bound.formats.data(),
+                                    binary_format));
 }
 
-void Connection::execute(const std::string& script) { finish(PQsendQuery(open_connection(), script.c_str())); }
+void Connection::execute(const std::string& script) {
+  finish(PQsendQuery(open_connection(), script.c_str()));
+}
 
 std::vector<std::string> Connection::notifications() {
   if (PQconsumeInput(open_connection()) == 0) give_up(last_error(connection_.get()));
@@ -132,7 +144,8 @@ Result Connection::finish(int sent) {
 void Connection::wait(short events, Deadline deadline) {
   int milliseconds = -1;
   if (deadline) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - std::chrono::steady_clock::now());
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(*deadline - std::chrono::steady_clock::now());
     milliseconds = static_cast<int>(std::max<std::int64_t>(left.count(), 0));
   }
   std::array<pollfd, 2> watched{{{socket(), events, 0}, {limits_.interrupt_fd, POLLIN, 0}}};

@@ -15,7 +15,8 @@ constexpr std::string_view set_up = R"(CREATE SCHEMA IF NOT EXISTS depesche;
 GRANT USAGE ON SCHEMA depesche TO PUBLIC;
 CREATE TABLE depesche.migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());
 )";
-constexpr std::string_view close_functions = "REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA depesche FROM PUBLIC;\n";
+constexpr std::string_view close_functions =
+    "REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA depesche FROM PUBLIC;\n";
 
 }  // namespace
 
@@ -29,14 +30,17 @@ int schema_version(Connection& connection) {
 }
 
 void require_schema_version(int version) {
-  if (version == 0) fail(ErrorCode::misconfigured, "the database has no Depesche schema; run `depesche migrate`");
+  if (version == 0)
+    fail(ErrorCode::misconfigured, "the database has no Depesche schema; run `depesche migrate`");
   if (version < latest_schema_version()) {
-    fail(ErrorCode::misconfigured, "the database has schema version {} and this program needs {}; run `depesche migrate`",
-         version, latest_schema_version());
+    fail(ErrorCode::misconfigured,
+         "the database has schema version {} and this program needs {}; run `depesche migrate`", version,
+         latest_schema_version());
   }
   if (version > latest_schema_version()) {
-    fail(ErrorCode::misconfigured, "the database has schema version {}, newer than this program's {}; upgrade depesche",
-         version, latest_schema_version());
+    fail(ErrorCode::misconfigured,
+         "the database has schema version {}, newer than this program's {}; upgrade depesche", version,
+         latest_schema_version());
   }
 }
 
@@ -58,7 +62,8 @@ std::string migration_sql(int from) {
   int version = 0;
   for (const auto& [name, text] : migration_files()) {
     if (++version <= from) continue;
-    sql += fmt::format("\n-- {}\n{}\nINSERT INTO depesche.migrations (version) VALUES ({});\n", name, text, version);
+    sql += fmt::format("\n-- {}\n{}\nINSERT INTO depesche.migrations (version) VALUES ({});\n", name, text,
+                       version);
   }
   return sql + std::string(close_functions);
 }

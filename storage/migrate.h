@@ -14,7 +14,9 @@ int schema_version(Connection& connection);
 
 /// Throws `misconfigured`, with the remedy, unless `version` is the one this binary works with.
 void require_schema_version(int version);
-inline void require_current_schema(Connection& connection) { require_schema_version(schema_version(connection)); }
+inline void require_current_schema(Connection& connection) {
+  require_schema_version(schema_version(connection));
+}
 
 /// Applies what is missing in one transaction and returns the version it found. Concurrent calls take turns.
 int migrate(Connection& connection);

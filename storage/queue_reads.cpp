@@ -49,15 +49,16 @@ constexpr const char* lane_rows = R"(
                               AND NOT is_replay ORDER BY target_id, lane, position LIMIT 1) IS NULL)";
 
 void read_rows(Connection& db, const std::string& snapshot, std::vector<LaneRead>& reads) {
-  const auto result = db.prepared(lane_rows, snapshot, column_of(reads, &LaneRead::target),
-                                  column_of(reads, [](const auto& read) { return static_cast<std::int16_t>(read.lane); }),
-                                  column_of(reads, &LaneRead::cursor), column_of(reads, &LaneRead::most_rows),
-                                  column_of(reads, &LaneRead::held_back_by_retries));
+  const auto result =
+      db.prepared(lane_rows, snapshot, column_of(reads, &LaneRead::target),
+                  column_of(reads, [](const auto& read) { return static_cast<std::int16_t>(read.lane); }),
+                  column_of(reads, &LaneRead::cursor), column_of(reads, &LaneRead::most_rows),
+                  column_of(reads, &LaneRead::held_back_by_retries));
   for (const Row row : result) {
     std::int64_t number = 0;
     Delivery delivery;
-    row.into(number, delivery.key.message, delivery.key.txid, delivery.position, delivery.segment, delivery.body_size,
-             delivery.attempts, delivery.deadline);
+    row.into(number, delivery.key.message, delivery.key.txid, delivery.position, delivery.segment,
+             delivery.body_size, delivery.attempts, delivery.deadline);
     auto& read = reads.at(number - 1);
     delivery.key.target = read.target;
     delivery.lane = read.lane;
@@ -88,7 +89,8 @@ void read_bodies(Connection& db, std::vector<LaneRead>& reads) {
   std::map<std::int32_t, std::vector<MessageId>> by_segment;
   for (const auto& read : reads) {
     for (const auto& delivery : read.deliveries) {
-      if (bodies.try_emplace(delivery.key.message).second) by_segment[delivery.segment].push_back(delivery.key.message);
+      if (bodies.try_emplace(delivery.key.message).second)
+        by_segment[delivery.segment].push_back(delivery.key.message);
     }
   }
   for (const auto& [segment, ids] : by_segment) {
@@ -96,7 +98,8 @@ void read_bodies(Connection& db, std::vector<LaneRead>& reads) {
     const auto result = db.prepared(R"(
       SELECT id, body FROM depesche.messages WHERE segment IN ($1, $2) AND id = ANY ($3) AND body IS NOT NULL)",
                                     segment, 0, ids);
-    for (const Row row : result) bodies[row.get<MessageId>(0)] = std::make_shared<std::string>(row.get<std::string_view>(1));
+    for (const Row row : result)
+      bodies[row.get<MessageId>(0)] = std::make_shared<std::string>(row.get<std::string_view>(1));
   }
   for (auto& read : reads) {
     for (auto& delivery : read.deliveries) delivery.body = bodies[delivery.key.message];
@@ -113,7 +116,8 @@ Discovery discover(Connection& db, WorkerId worker, Share share, const std::opti
   Discovery discovery;
   for (const Row row : result) {
     if (const auto target = row.get<std::optional<TargetId>>(0)) {
-      discovery.arrivals.push_back({*target, static_cast<Lane>(row.get<std::int16_t>(1)), row.get<std::int64_t>(2)});
+      discovery.arrivals.push_back(
+          {*target, static_cast<Lane>(row.get<std::int16_t>(1)), row.get<std::int64_t>(2)});
     } else {
       discovery.notify_from = Time(Duration(row.get<std::int64_t>(2)));
       discovery.snapshot = row.get<std::string>(3);
@@ -129,7 +133,8 @@ void suspend_notifications(Connection& db, Duration duration) {
               duration);
 }
 
-void read_lanes(Connection& db, const std::string& snapshot, std::vector<LaneRead>& reads, std::int64_t most_bytes) {
+void read_lanes(Connection& db, const std::string& snapshot, std::vector<LaneRead>& reads,
+                std::int64_t most_bytes) {
   if (reads.empty()) return;
   read_rows(db, snapshot, reads);
   for (auto& read : reads) most_bytes -= keep_what_fits(read, most_bytes);

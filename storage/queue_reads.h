@@ -68,7 +68,8 @@ struct LaneRead {
 
 /// Fills in each read from the rows that `snapshot` saw, so that no later row overtakes one that has
 /// yet to be discovered. Once the bodies reach `most_bytes`, the remaining reads get nothing.
-void read_lanes(Connection& db, const std::string& snapshot, std::vector<LaneRead>& reads, std::int64_t most_bytes);
+void read_lanes(Connection& db, const std::string& snapshot, std::vector<LaneRead>& reads,
+                std::int64_t most_bytes);
 
 }  // namespace depesche::storage
 

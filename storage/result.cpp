@@ -39,10 +39,14 @@ ErrorCode code_for(std::string_view sqlstate) {
 }  // namespace
 
 Error database_error(std::string_view sqlstate, std::string_view message, std::string_view detail) {
-  const auto line = [](std::string_view text) { return printable(text.substr(0, std::min<std::size_t>(text.find('\n'), 500))); };
+  const auto line = [](std::string_view text) {
+    return printable(text.substr(0, std::min<std::size_t>(text.find('\n'), 500)));
+  };
   if (sqlstate.empty()) return {ErrorCode::unavailable, "lost the database connection: " + line(message)};
-  if (sqlstate == "22P02" && message.ends_with(" json")) return {ErrorCode::invalid, "body is not valid JSON: " + line(detail)};
-  if (sqlstate == "22021") return {ErrorCode::invalid, "text must be UTF-8 without NUL bytes: " + line(message)};
+  if (sqlstate == "22P02" && message.ends_with(" json"))
+    return {ErrorCode::invalid, "body is not valid JSON: " + line(detail)};
+  if (sqlstate == "22021")
+    return {ErrorCode::invalid, "text must be UTF-8 without NUL bytes: " + line(message)};
   switch (const auto code = code_for(sqlstate)) {
     case ErrorCode::misconfigured:
       return {code, fmt::format("the database is not set up ({}); run `depesche migrate`", line(message))};
@@ -58,7 +62,8 @@ bool Row::null(int column) const { return PQgetisnull(result_, index_, column) !
 
 std::string_view Row::bytes(int column) const {
   if (null(column)) fail(ErrorCode::internal, "column {} of row {} is missing or NULL", column, index_);
-  return {PQgetvalue(result_, index_, column), static_cast<std::size_t>(PQgetlength(result_, index_, column))};
+  return {PQgetvalue(result_, index_, column),
+          static_cast<std::size_t>(PQgetlength(result_, index_, column))};
 }
 
 int Row::column_named(const char* name) const {

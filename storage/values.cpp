@@ -34,7 +34,9 @@ std::int64_t read_integer(std::string_view bytes) {
   }
 }
 
-void Codec<double>::write(std::string& out, double value) { append_integer(out, std::bit_cast<std::int64_t>(value)); }
+void Codec<double>::write(std::string& out, double value) {
+  append_integer(out, std::bit_cast<std::int64_t>(value));
+}
 double Codec<double>::read(std::string_view bytes) { return std::bit_cast<double>(read_integer(bytes)); }
 
 // Both sides keep their extreme values for the infinities.

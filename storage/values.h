@@ -45,7 +45,9 @@ std::int64_t read_integer(std::string_view bytes);
 
 template <std::signed_integral T>
 struct Codec<T> {
-  static constexpr TypeIds type = sizeof(T) == 2 ? TypeIds{21, 1005} : sizeof(T) == 4 ? TypeIds{23, 1007} : TypeIds{20, 1016};
+  static constexpr TypeIds type = sizeof(T) == 2   ? TypeIds{21, 1005}
+                                  : sizeof(T) == 4 ? TypeIds{23, 1007}
+                                                   : TypeIds{20, 1016};
   static void write(std::string& out, T value) { append_integer(out, value); }
   static T read(std::string_view bytes) { return static_cast<T>(read_integer(bytes)); }
 };
@@ -102,8 +104,12 @@ struct Codec<MessageId> {
 template <>
 struct Codec<TransactionId> {
   static constexpr TypeIds type{5069, 271};
-  static void write(std::string& out, TransactionId value) { append_integer(out, static_cast<std::uint64_t>(value)); }
-  static TransactionId read(std::string_view bytes) { return static_cast<TransactionId>(read_integer(bytes)); }
+  static void write(std::string& out, TransactionId value) {
+    append_integer(out, static_cast<std::uint64_t>(value));
+  }
+  static TransactionId read(std::string_view bytes) {
+    return static_cast<TransactionId>(read_integer(bytes));
+  }
 };
 
 template <typename T>
@@ -152,7 +158,8 @@ struct Codec<std::vector<T>> {
 
   static std::vector<T> read(std::string_view bytes) {
     std::vector<T> values;
-    for (const auto& element : array_elements(bytes)) values.push_back(element ? Codec<T>::read(*element) : T());
+    for (const auto& element : array_elements(bytes))
+      values.push_back(element ? Codec<T>::read(*element) : T());
     return values;
   }
 };

@@ -28,7 +28,8 @@ struct WorkerProfile {
 void join_pool(Connection& db, WorkerId worker, const WorkerProfile& profile, Duration lease);
 
 /// The workers that have a share, or nothing if the lease has run out.
-std::optional<std::vector<WorkerId>> renew_lease(Connection& db, WorkerId worker, Duration lease, bool stopping);
+std::optional<std::vector<WorkerId>> renew_lease(Connection& db, WorkerId worker, Duration lease,
+                                                 bool stopping);
 
 /// Ends the lease, which frees its targets at once.
 void leave_pool(Connection& db, WorkerId worker);

@@ -50,10 +50,11 @@ std::vector<ClaimedTarget> load_targets(Connection& db, const std::vector<Target
     std::vector<Time> expiries;
     row.into(target.id, target.tenant, target.share_point, target.public_id, target.url, target.policy_base,
              target.policy_overrides, target.sealed_headers, target.rate_limit, target.ordered, target.state,
-             target.sending, target.version, target.acknowledged_version, target.health_epoch, health.throttled, health.successes_in_a_row,
-             health.held_until, health.failing_for, health.last_failure_at, last_failure, answers_quickly,
-             preferred_secret, ids, sealed, expiries);
-    for (std::size_t i = 0; i < ids.size(); ++i) target.secrets.push_back({ids[i], std::move(sealed[i]), expiries[i]});
+             target.sending, target.version, target.acknowledged_version, target.health_epoch,
+             health.throttled, health.successes_in_a_row, health.held_until, health.failing_for,
+             health.last_failure_at, last_failure, answers_quickly, preferred_secret, ids, sealed, expiries);
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      target.secrets.push_back({ids[i], std::move(sealed[i]), expiries[i]});
   }
   return loaded;
 }

@@ -58,7 +58,8 @@ std::optional<IpAddress> IpAddress::of(const sockaddr& address) {
   if (address.sa_family == AF_INET) return mapped(&reinterpret_cast<const sockaddr_in&>(address).sin_addr);
   if (address.sa_family != AF_INET6) return std::nullopt;
   IpAddress result;
-  std::memcpy(result.bytes.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr, result.bytes.size());
+  std::memcpy(result.bytes.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr,
+              result.bytes.size());
   return result;
 }
 
@@ -66,7 +67,8 @@ bool IpAddress::is_v4() const { return mapped(&bytes[v4_offset]).bytes == bytes;
 
 std::string IpAddress::text() const {
   std::array<char, INET6_ADDRSTRLEN> buffer{};
-  return inet_ntop(is_v4() ? AF_INET : AF_INET6, &bytes[is_v4() ? v4_offset : 0], buffer.data(), buffer.size());
+  return inet_ntop(is_v4() ? AF_INET : AF_INET6, &bytes[is_v4() ? v4_offset : 0], buffer.data(),
+                   buffer.size());
 }
 
 Network Network::parse(std::string_view text) {
@@ -80,7 +82,8 @@ Network Network::parse(std::string_view text) {
     if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) bits = -1;
   }
   if (!address || bits < 0 || bits > width) {
-    fail(ErrorCode::invalid, "an allowed network is a CIDR range such as 10.0.0.0/8 or fd00::/8, got {}", quote(text));
+    fail(ErrorCode::invalid, "an allowed network is a CIDR range such as 10.0.0.0/8 or fd00::/8, got {}",
+         quote(text));
   }
   return {*address, bits + 128 - width};
 }

@@ -70,7 +70,8 @@ void ConnectionPool::keep_time(Instant now) {
     // libcurl does not call back again for a timer that was not quite due yet.
     long milliseconds = -1;
     curl_multi_timeout(multi_.get(), &milliseconds);
-    next_timer_ = milliseconds < 0 ? Instant::max() : Monotonic::now() + std::chrono::milliseconds(milliseconds);
+    next_timer_ =
+        milliseconds < 0 ? Instant::max() : Monotonic::now() + std::chrono::milliseconds(milliseconds);
   }
   if (transfers_ == 0 && now - last_busy_ > std::chrono::minutes(2)) {
     multi_.reset();

@@ -23,7 +23,8 @@ HttpClient::~HttpClient() {
   }
 }
 
-void HttpClient::start(Request request, std::function<bool()> may_send, std::function<void(Answer)> on_answer) {
+void HttpClient::start(Request request, std::function<bool()> may_send,
+                       std::function<void(Answer)> on_answer) {
   if (idle_transfers_.empty()) idle_transfers_.push_back(&transfers_.emplace_back(rules_));
   auto& transfer = *idle_transfers_.back();
   idle_transfers_.pop_back();
@@ -40,7 +41,8 @@ ConnectionPool& HttpClient::pool_for(std::size_t origin) {
     warm->second.pop_back();
     return pool;
   }
-  if (const auto roomy = std::ranges::find_if(pools_, &ConnectionPool::has_room); roomy != pools_.end()) return *roomy;
+  if (const auto roomy = std::ranges::find_if(pools_, &ConnectionPool::has_room); roomy != pools_.end())
+    return *roomy;
   if (pools_.size() < connections_ / ConnectionPool::size) return pools_.emplace_back(sockets_, finished_);
   // The new connection will push out that pool's oldest idle one.
   return pools_[next_pool_++ % pools_.size()];
@@ -49,7 +51,8 @@ ConnectionPool& HttpClient::pool_for(std::size_t origin) {
 void HttpClient::wait(Instant until) {
   const auto now = Monotonic::now();
   for (const auto& pool : pools_) until = std::min(until, pool.next_timer());
-  ready_ = sockets_.wait(finished_.empty() ? std::min<Duration>(until - now, std::chrono::minutes(1)) : Duration());
+  ready_ = sockets_.wait(finished_.empty() ? std::min<Duration>(until - now, std::chrono::minutes(1))
+                                           : Duration());
 }
 
 void HttpClient::work() {

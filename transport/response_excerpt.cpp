@@ -24,7 +24,8 @@ std::vector<std::string> spellings_of(std::string_view value) {
     const auto json = nlohmann::json(part).dump(-1, ' ', true);
     spellings.push_back(json.substr(1, json.size() - 2));
     spellings.push_back(boost::replace_all_copy(spellings.back(), "/", "\\/"));
-    const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, part.data(), static_cast<int>(part.size())));
+    const Handle<char, curl_free> escaped(
+        curl_easy_escape(nullptr, part.data(), static_cast<int>(part.size())));
     spellings.emplace_back(escaped.get());
   }
   return spellings;

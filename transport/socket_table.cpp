@@ -45,8 +45,10 @@ void SocketTable::watch(int socket, ConnectionPool& pool, int curl_interest) {
 }
 
 std::span<const SocketTable::Ready> SocketTable::wait(Duration longest) {
-  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::max(longest, Duration())).count();
-  const int count = epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()), static_cast<int>(milliseconds));
+  const auto milliseconds =
+      std::chrono::ceil<std::chrono::milliseconds>(std::max(longest, Duration())).count();
+  const int count = epoll_wait(epoll_.get(), events_.data(), static_cast<int>(events_.size()),
+                               static_cast<int>(milliseconds));
   ready_.clear();
   for (const auto& event : std::span(events_).first(std::max(count, 0))) {
     const int socket = event.data.fd;
@@ -56,9 +58,11 @@ std::span<const SocketTable::Ready> SocketTable::wait(Duration longest) {
       register_events(socket, 0);
     } else {
       // libcurl finds an error by reading or writing, and so still sees an answer sent just before it.
-      const auto events = (event.events & (EPOLLERR | EPOLLHUP)) != 0 ? entry(socket).registered | EPOLLIN : event.events;
+      const auto events =
+          (event.events & (EPOLLERR | EPOLLHUP)) != 0 ? entry(socket).registered | EPOLLIN : event.events;
       ready_.push_back({entry(socket).pool, socket,
-                        ((events & EPOLLIN) != 0 ? CURL_CSELECT_IN : 0) | ((events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0)});
+                        ((events & EPOLLIN) != 0 ? CURL_CSELECT_IN : 0) |
+                            ((events & EPOLLOUT) != 0 ? CURL_CSELECT_OUT : 0)});
     }
   }
   return ready_;

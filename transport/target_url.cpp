@@ -49,7 +49,8 @@ std::string canonical_host(const std::string& host) {
 Url parse_https(const std::string& text) {
   if (text.size() > longest_url) fail(ErrorCode::invalid, "target URL is longer than {} bytes", longest_url);
   if (text.find(' ') != std::string::npos || printable(text) != text) {
-    fail(ErrorCode::invalid, "target URL must not contain a space or a control character; write a space as %20");
+    fail(ErrorCode::invalid,
+         "target URL must not contain a space or a control character; write a space as %20");
   }
   constexpr std::string_view scheme = "https://";
   if (!lowercase(text).starts_with(scheme)) {
@@ -58,7 +59,8 @@ Url parse_https(const std::string& text) {
     fail(ErrorCode::invalid, "target URL must use https, got {}",
          quote(start.find('@') == std::string::npos ? start : start.substr(0, start.find(':'))));
   }
-  if (text.find_first_not_of("/?#:", scheme.size()) != scheme.size()) fail(ErrorCode::invalid, "target URL has no host");
+  if (text.find_first_not_of("/?#:", scheme.size()) != scheme.size())
+    fail(ErrorCode::invalid, "target URL has no host");
   Url url(curl_url());
   const auto result = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0);
   if (result == CURLUE_BAD_PORT_NUMBER || part_of(url, CURLUPART_PORT) == "0") {
@@ -84,11 +86,13 @@ std::string checked_target_url(std::string_view url, const AddressGuard& guard) 
   if (part_of(parsed, CURLUPART_USER) || part_of(parsed, CURLUPART_PASSWORD)) {
     fail(ErrorCode::invalid, "target URL must not contain credentials; put them in an Authorization header");
   }
-  if (part_of(parsed, CURLUPART_ZONEID)) fail(ErrorCode::invalid, "target URL must not name a network interface");
+  if (part_of(parsed, CURLUPART_ZONEID))
+    fail(ErrorCode::invalid, "target URL must not name a network interface");
   const auto host = canonical_host(part_of(parsed, CURLUPART_HOST).value_or(""));
   const auto literal = IpAddress::parse(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
   if (literal && !guard.permits(*literal)) {
-    fail(ErrorCode::invalid, "target URL has a blocked address: {} is not public; an operator can allow it with --allow-network",
+    fail(ErrorCode::invalid,
+         "target URL has a blocked address: {} is not public; an operator can allow it with --allow-network",
          literal->text());
   }
   curl_url_set(parsed.get(), CURLUPART_HOST, host.c_str(), 0);
@@ -102,22 +106,27 @@ std::string url_host(std::string_view url) {
 }
 
 std::vector<std::string> checked_headers(const std::vector<std::string>& headers) {
-  if (headers.size() > most_headers) fail(ErrorCode::invalid, "a target can have at most {} headers", most_headers);
+  if (headers.size() > most_headers)
+    fail(ErrorCode::invalid, "a target can have at most {} headers", most_headers);
   constexpr std::string_view token = "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~";
   std::vector<std::string> checked;
   for (const std::string_view header : headers) {
     const auto colon = header.find(':');
     const auto name = trim(header.substr(0, colon));
-    if (colon == std::string_view::npos || name.empty() || lowercase(name).find_first_not_of(token) != std::string::npos) {
-      fail(ErrorCode::invalid, "a header must be \"Name: value\", with a name of letters, digits and hyphens");
+    if (colon == std::string_view::npos || name.empty() ||
+        lowercase(name).find_first_not_of(token) != std::string::npos) {
+      fail(ErrorCode::invalid,
+           "a header must be \"Name: value\", with a name of letters, digits and hyphens");
     }
-    if (is_reserved_header(name)) fail(ErrorCode::invalid, "the header {} is set by Depesche and cannot be replaced", name);
+    if (is_reserved_header(name))
+      fail(ErrorCode::invalid, "the header {} is set by Depesche and cannot be replaced", name);
     const auto value = trim(header.substr(colon + 1));
     if (header.find_first_of("\r\n") != std::string_view::npos || printable(value) != value) {
       fail(ErrorCode::invalid, "the header {} must not contain a line break or a control character", name);
     }
     if (value.empty() || header.size() > longest_header) {
-      fail(ErrorCode::invalid, "the header {} needs a value, and at most {} bytes in all", name, longest_header);
+      fail(ErrorCode::invalid, "the header {} needs a value, and at most {} bytes in all", name,
+           longest_header);
     }
     checked.push_back(fmt::format("{}: {}", name, value));
   }

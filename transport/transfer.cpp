@@ -19,7 +19,9 @@ namespace {
 /// Reading a response to its end keeps the connection. Past this, a new one is cheaper.
 constexpr std::size_t longest_response = std::size_t{256} * 1024;
 
-bool is_shortage(int error) { return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM; }
+bool is_shortage(int error) {
+  return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}
 
 bool descriptors_ran_out() {
   const int probe = eventfd(0, EFD_CLOEXEC);
@@ -32,7 +34,8 @@ TransferRules::TransferRules(const Options& options)
     : guard(options.allow_network), trust_store(options.ca_file), proxy(options.proxy) {
   curl_global_init(CURL_GLOBAL_DEFAULT);
   const Handle<CURLU, curl_url_cleanup> url(curl_url());
-  if (!proxy.empty() && (!proxy.starts_with("http://") || curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(), 0) != CURLUE_OK)) {
+  if (!proxy.empty() && (!proxy.starts_with("http://") ||
+                         curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(), 0) != CURLUE_OK)) {
     fail(ErrorCode::misconfigured, "--proxy must look like http://HOST:PORT");
   }
   tls_sessions.reset(curl_share_init());
@@ -58,7 +61,8 @@ Transfer::Transfer(const TransferRules& rules) : rules_(rules), easy_(curl_easy_
     response.append(data, std::min(size, excerpt_source_size - response.size()));
     return transfer.receive(size);
   };
-  for (const auto data : {CURLOPT_PRIVATE, CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) {
+  for (const auto data :
+       {CURLOPT_PRIVATE, CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA}) {
     curl_easy_setopt(easy(), data, this);
   }
   curl_easy_setopt(easy(), CURLOPT_OPENSOCKETFUNCTION, on_open);
@@ -108,7 +112,8 @@ void Transfer::prepare(Request request) {
 bool Transfer::prepare_tunnel() {
   if (rules_.proxy.empty() || progress_.tunnelling || !progress_.permitted) return false;
   const auto address = *progress_.permitted;
-  const auto anywhere_to_address = address.is_v4() ? fmt::format("::{}:", address.text()) : fmt::format("::[{}]:", address.text());
+  const auto anywhere_to_address =
+      address.is_v4() ? fmt::format("::{}:", address.text()) : fmt::format("::[{}]:", address.text());
   tunnel_address_.reset(curl_slist_append(nullptr, anywhere_to_address.c_str()));
   progress_ = {.tunnelling = true};
   curl_easy_setopt(easy(), CURLOPT_PROXY, rules_.proxy.c_str());
@@ -165,7 +170,8 @@ Answer Transfer::take_answer(CURLcode result) {
   if (answer.status >= 300) {
     answer.response = response_excerpt(progress_.response, request_.endpoint->headers);
     curl_header* header = nullptr;
-    if (curl_easy_header(easy(), "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) answer.retry_after = header->value;
+    if (curl_easy_header(easy(), "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK)
+      answer.retry_after = header->value;
   }
   request_ = {};
   return answer;
@@ -180,7 +186,8 @@ std::optional<std::string> Transfer::our_fault(CURLcode result) const {
     return "out of file descriptors or memory";
   }
   if (!progress_.tunnelling) return std::nullopt;
-  if (result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_CONNECT) return "cannot reach the proxy";
+  if (result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_CONNECT)
+    return "cannot reach the proxy";
   if (info(CURLINFO_HTTP_CONNECTCODE) == 407) return "the proxy refused our credentials";
   return std::nullopt;
 }
@@ -193,17 +200,21 @@ std::string Transfer::cause(CURLcode result) const {
     case CURLE_COULDNT_RESOLVE_HOST:
       return "DNS lookup failed: the host name was not found";
     case CURLE_COULDNT_CONNECT: {
-      if (progress_.blocked && !progress_.permitted) return fmt::format("blocked address: {} is not public", progress_.blocked->text());
+      if (progress_.blocked && !progress_.permitted)
+        return fmt::format("blocked address: {} is not public", progress_.blocked->text());
       const auto error = static_cast<int>(info(CURLINFO_OS_ERRNO));
-      return error == ECONNREFUSED || error == 0 ? "connection refused"
-                                                 : "cannot connect: " + lowercase(std::generic_category().message(error));
+      return error == ECONNREFUSED || error == 0
+                 ? "connection refused"
+                 : "cannot connect: " + lowercase(std::generic_category().message(error));
     }
     case CURLE_OPERATION_TIMEDOUT:
-      return "timeout: no answer within " + format_duration(std::chrono::ceil<std::chrono::milliseconds>(request_.timeout));
+      return "timeout: no answer within " +
+             format_duration(std::chrono::ceil<std::chrono::milliseconds>(request_.timeout));
     case CURLE_PEER_FAILED_VERIFICATION: {
       const auto verdict = info(CURLINFO_SSL_VERIFYRESULT);
-      return fmt::format("TLS certificate not accepted: {}",
-                         verdict > X509_V_ERR_UNSPECIFIED ? X509_verify_cert_error_string(verdict) : "it is not for this host name");
+      return fmt::format("TLS certificate not accepted: {}", verdict > X509_V_ERR_UNSPECIFIED
+                                                                 ? X509_verify_cert_error_string(verdict)
+                                                                 : "it is not for this host name");
     }
     case CURLE_SSL_CONNECT_ERROR:
       return "TLS handshake failed";

@@ -13,17 +13,20 @@ using namespace std::chrono_literals;
 
 // The example that the Standard Webhooks libraries test with.
 TEST(Signing, S1MatchesThePublishedExample) {
-  const Signer signer(SignatureScheme::standard,
-                      {{1, signing_key(SignatureScheme::standard, "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw")}});
-  EXPECT_THAT(signer.headers("msg_p5jXN8AQM9LWM0D4loKWxJek", R"({"test": 2432232314})", Time(1614265330s)),
-              testing::ElementsAre("webhook-id: msg_p5jXN8AQM9LWM0D4loKWxJek", "webhook-timestamp: 1614265330",
-                                   "webhook-signature: v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="));
+  const Signer signer(
+      SignatureScheme::standard,
+      {{1, signing_key(SignatureScheme::standard, "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw")}});
+  EXPECT_THAT(
+      signer.headers("msg_p5jXN8AQM9LWM0D4loKWxJek", R"({"test": 2432232314})", Time(1614265330s)),
+      testing::ElementsAre("webhook-id: msg_p5jXN8AQM9LWM0D4loKWxJek", "webhook-timestamp: 1614265330",
+                           "webhook-signature: v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="));
 }
 
 TEST(Signing, S3Row20TheOldSignatureStopsOnTime) {
   const Signer signer(SignatureScheme::standard, {{1, "old", Time(100s)}, {2, "new"}});
   const Signer only_new(SignatureScheme::standard, {{2, "new"}});
-  EXPECT_THAT(signer.headers("m", "{}", Time(99s)).back(), testing::StartsWith(only_new.headers("m", "{}", Time(99s)).back() + " v1,"));
+  EXPECT_THAT(signer.headers("m", "{}", Time(99s)).back(),
+              testing::StartsWith(only_new.headers("m", "{}", Time(99s)).back() + " v1,"));
   EXPECT_EQ(signer.headers("m", "{}", Time(100s)), only_new.headers("m", "{}", Time(100s)));
 }
 
@@ -52,7 +55,8 @@ TEST(Secrets, S5AKeyPairImportsAsItsSeed) {
   const auto seed = signing_key(SignatureScheme::ed25519, secret);
   const auto pair = seed + from_base64(public_key(secret).substr(5)).value_or("");
   EXPECT_EQ(import_secret(SignatureScheme::ed25519, "whsk_" + to_base64(pair)), secret);
-  EXPECT_THAT([&] { import_secret(SignatureScheme::ed25519, "whsk_" + to_base64(seed + seed)); }, test::refuses_with("key pair"));
+  EXPECT_THAT([&] { import_secret(SignatureScheme::ed25519, "whsk_" + to_base64(seed + seed)); },
+              test::refuses_with("key pair"));
 }
 
 TEST(Keyrings, S7ASecretOpensOnlyUnchangedForItsTargetUnderItsKey) {
@@ -62,7 +66,8 @@ TEST(Keyrings, S7ASecretOpensOnlyUnchangedForItsTargetUnderItsKey) {
   EXPECT_THAT(sealed, testing::Not(testing::HasSubstr("the secret")));
   EXPECT_EQ(Keyring(Keyring::generate_key() + "," + key).open(sealed, "tgt_a"), "the secret");
   EXPECT_THAT([&] { return ring.open(sealed, "tgt_b"); }, test::refuses_with("another target"));
-  EXPECT_THAT([&] { return Keyring(Keyring::generate_key()).open(sealed, "tgt_a"); }, test::refuses_with("wrong secret key"));
+  EXPECT_THAT([&] { return Keyring(Keyring::generate_key()).open(sealed, "tgt_a"); },
+              test::refuses_with("wrong secret key"));
   sealed[25] ^= 1;
   EXPECT_THAT([&] { return ring.open(sealed, "tgt_a"); }, test::refuses_with("damaged"));
 }

@@ -36,6 +36,13 @@ TEST(Fairness, C5CapacityIsKeptFromSlowTargets) {
   EXPECT_THAT(drain(queue, 0.5), ElementsAre(1));
 }
 
+TEST(Fairness, C5ATargetWaitsOnceUnderItsLatestStanding) {
+  FairQueue queue;
+  for (const auto standing : {Standing::slow, Standing::quick, Standing::quick}) queue.push(standing, 1, 1);
+  EXPECT_THAT(drain(queue, 0.99), ElementsAre(1));
+  EXPECT_FALSE(queue.has_next(0));
+}
+
 TEST(Fairness, C5QuickTargetsDoNotStarveTheOthers) {
   FairQueue queue;
   for (const TargetId target : {1, 2, 3}) queue.push(Standing::quick, 1, target);
@@ -48,7 +55,8 @@ RC_GTEST_PROP(RateLimits, C4NoSecondHasMoreStartsThanTheLimit, ()) {
   RateLimit limit;
   std::vector<Instant> starts;
   for (Instant now(1h); std::ssize(starts) < 3 * std::int64_t{per_second};) {
-    now = std::max(now, limit.next_start()) + *rc::gen::weightedElement<Duration>({{50, 0us}, {5, 900us}, {1, 700ms}});
+    now = std::max(now, limit.next_start()) +
+          *rc::gen::weightedElement<Duration>({{50, 0us}, {5, 900us}, {1, 700ms}});
     limit.note_start(now, per_second);
     starts.push_back(now);
   }
@@ -59,7 +67,8 @@ RC_GTEST_PROP(Shares, W1EveryTargetHasExactlyOneWorker, (std::uint32_t point)) {
   std::vector<WorkerId> workers(*rc::gen::inRange(1, 200));
   std::iota(workers.begin(), workers.end(), 1);
   for (const std::int64_t tried : {point, 0U, UINT32_MAX}) {
-    RC_ASSERT(std::ranges::count_if(workers, [&](WorkerId id) { return Share::of(id, workers).contains(tried); }) == 1);
+    RC_ASSERT(std::ranges::count_if(
+                  workers, [&](WorkerId id) { return Share::of(id, workers).contains(tried); }) == 1);
     RC_ASSERT(!Share::of(-1, workers).contains(tried));
   }
 }

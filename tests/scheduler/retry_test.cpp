@@ -44,7 +44,8 @@ std::vector<Step> any_history(const Policy& policy) {
     if (!allowed) return history;
     deadline = deadline.value_or(now + policy.deadline);
     Failure failure{static_cast<int>(history.size()) + 1, now + any_duration(0s, *allowed), *deadline};
-    if (*rc::gen::arbitrary<bool>()) failure.retry_after = any_duration(0s, std::chrono::years(100) / *rc::gen::element(1, 10'000));
+    if (*rc::gen::arbitrary<bool>())
+      failure.retry_after = any_duration(0s, std::chrono::years(100) / *rc::gen::element(1, 10'000));
     history.push_back({now, failure, after_failure(policy, failure, any_fraction())});
     const auto* retry = std::get_if<Retry>(&history.back().next);
     if (retry == nullptr) return history;
@@ -61,7 +62,8 @@ RC_GTEST_PROP(Retries, T1WaitIsTheDelayPlusJitterUnlessItIsTheLast, ()) {
     if (!std::holds_alternative<Retry>(next)) continue;
     const auto wait = std::get<Retry>(next).at - failure.ended_at;
     const auto delay = policy.retry_delays.at(i);
-    RC_ASSERT(wait <= std::max<std::chrono::duration<double>>(delay * (1 + policy.jitter) + 1us, failure.retry_after.value_or(0s)));
+    RC_ASSERT(wait <= std::max<std::chrono::duration<double>>(delay * (1 + policy.jitter) + 1us,
+                                                              failure.retry_after.value_or(0s)));
     if (wait >= delay) continue;
     RC_ASSERT(history.size() <= i + 2);
     RC_ASSERT(std::get<Retry>(next).at >= failure.deadline - policy.timeout - 10s);
@@ -73,7 +75,8 @@ RC_GTEST_PROP(Retries, T1DiscardsOnlyWithNoAttemptOrNoTimeLeft, ()) {
   const auto last = any_history(policy).back();
   if (!std::holds_alternative<Discard>(last.next)) return;
   const auto earliest = last.failure.ended_at + last.failure.retry_after.value_or(0s);
-  RC_ASSERT(last.failure.attempt > std::ssize(policy.retry_delays) || earliest + policy.timeout + 10s >= last.failure.deadline);
+  RC_ASSERT(last.failure.attempt > std::ssize(policy.retry_delays) ||
+            earliest + policy.timeout + 10s >= last.failure.deadline);
 }
 
 RC_GTEST_PROP(Retries, T2RetryAfterNeverShortensTheWait, ()) {
@@ -101,7 +104,8 @@ RC_GTEST_PROP(Retries, T3NothingRunsOrIsPlannedPastTheDeadline, ()) {
 
 RC_GTEST_PROP(Retries, T4AFirstAttemptIsAllowedAtAnyAge, ()) {
   const auto policy = any_policy();
-  RC_ASSERT(time_allowed(policy, std::nullopt, Time(any_duration(0s, std::chrono::years(100)))) == policy.timeout);
+  RC_ASSERT(time_allowed(policy, std::nullopt, Time(any_duration(0s, std::chrono::years(100)))) ==
+            policy.timeout);
 }
 
 TEST(Retries, T3RetryAfterPastTheDeadlineDiscardsNow) {

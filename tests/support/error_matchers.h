@@ -9,6 +9,8 @@
 namespace depesche::test {
 
 /// Matches a callable that throws an `Error` whose message contains `text`.
-inline auto refuses_with(const std::string& text) { return testing::ThrowsMessage<Error>(testing::HasSubstr(text)); }
+inline auto refuses_with(const std::string& text) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
+}
 
 }  // namespace depesche::test
