@@ -49,10 +49,11 @@ Page<Message> Admin::list_messages(const MessageFilter& filter, const PageReques
   // Most filters fill their page in the first, shallow round. For the others we look ever deeper, and
   // after some rounds hand back what we have rather than keep the caller waiting.
   const auto stop_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(40);
+  const storage::Effort shallow{.depth = wanted + 1, .candidates = wanted + 1};
+  const storage::Effort deep{.depth = 10'000, .candidates = 1'500, .thorough = true};
   std::vector<Message> found;
   for (int round = 1;; ++round) {
-    const auto candidates = round == 1 ? storage::find_candidates(db, query, wanted + 1, wanted + 1)
-                                       : storage::find_candidates(db, query, 10'000, 1'500);
+    const auto candidates = storage::find_candidates(db, query, round == 1 ? shallow : deep);
     std::ranges::move(
         storage::matching_messages(db, query, candidates.ids, wanted - static_cast<int>(found.size())),
         std::back_inserter(found));

@@ -8,37 +8,45 @@
 namespace depesche::storage {
 namespace {
 
-// Up to these sizes it is quicker to read everything, or each target's list, than to scan for matches.
+// Up to these sizes it is quicker to read everything, or a list per target or tenant, than to scan for
+// matches.
 constexpr int few_rows = 3000;
-constexpr int few_targets = 1000;
+constexpr int few_lists = 1000;
 
 /// Collects ids from several lists, and knows down to where it has seen all of each.
 class Search {
  public:
-  Search(Connection& db, const MessageQuery& query, int depth) : db_(db), query_(query), depth_(depth) {}
+  Search(Connection& db, const MessageQuery& query, const Effort& effort)
+      : db_(db), query_(query), effort_(effort) {}
 
-  Candidates run(int most) {
-    if (!query_.type_pattern || !read_rare_type()) {
-      if (query_.states.empty() && !query_.target) {
-        read_messages();
-      } else {
-        read_deliveries();
-      }
-    }
+  /// Empty if the type is not rare.
+  std::optional<Candidates> by_rare_type() {
+    return read_rare_type() ? std::optional(sorted()) : std::nullopt;
+  }
+  Candidates by_messages() {
+    read_messages();
+    return sorted();
+  }
+  Candidates by_deliveries() {
+    read_deliveries();
+    return sorted();
+  }
+
+ private:
+  Candidates sorted() {
     auto& [ids, floor] = found_;
     std::erase_if(ids, [&](const auto& id) {
       return id <= query_.after || id >= query_.before || id < found_.searched_down_to;
     });
     std::ranges::sort(ids, [](const auto& a, const auto& b) { return a > b; });
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-    if (std::ssize(ids) > most) {
-      ids.resize(most);
+    if (std::ssize(ids) > effort_.candidates) {
+      ids.resize(effort_.candidates);
       floor = ids.back();
     }
     return found_;
   }
 
- private:
   [[nodiscard]] bool wants(std::string_view state) const {
     return query_.states.empty() || std::ranges::find(query_.states, state) != query_.states.end();
   }
@@ -68,7 +76,7 @@ class Search {
 
   /// How deep to read each of so many lists.
   [[nodiscard]] int depth_each(std::size_t lists) const {
-    return std::min(depth_, 10'000 / std::max(static_cast<int>(lists), 1));
+    return std::min(effort_.depth, 10'000 / std::max(static_cast<int>(lists), 1));
   }
 
   bool read_rare_type() {
@@ -84,28 +92,36 @@ class Search {
   }
 
   void read_messages() {
-    constexpr std::string_view of_type =
-        "($4 IS NULL OR event_type LIKE (depesche.like_patterns(ARRAY[$4]))[1])";
-    if (!query_.tenant) {
-      read_lists(
-          "(SELECT) one",
-          fmt::format("SELECT id, {} AND ($5 IS NULL OR environment = $5) AS fits FROM depesche.messages",
-                      of_type),
-          depth_, query_.type_pattern, query_.environment);
-      return;
+    const auto read = [&](std::string_view lists, std::string_view in_list, std::size_t count) {
+      const auto list = fmt::format(R"(
+        SELECT id, ($4 IS NULL OR event_type LIKE (depesche.like_patterns(ARRAY[$4]))[1])
+                   AND ($5 IS NULL OR environment = $5) AND ($7 IS NULL OR $7 = ANY (target_ids)) AS fits
+        FROM depesche.messages WHERE {})",
+                                    in_list);
+      read_lists(lists, list, depth_each(count), query_.type_pattern, query_.environment, query_.tenant,
+                 query_.target);
+    };
+    if (query_.tenant) {
+      // The environments come from the index, since the setting may have dropped one.
+      read(R"((
+        WITH RECURSIVE e (name) AS (
+          SELECT '' COLLATE "C" UNION ALL
+          SELECT (SELECT environment FROM depesche.messages WHERE tenant_id = $6 AND environment > name
+                  ORDER BY environment LIMIT 1) FROM e WHERE name IS NOT NULL)
+        SELECT name FROM e WHERE name <> '' AND ($5 IS NULL OR name = $5)) e)",
+           "tenant_id = $6 AND environment = e.name", 1);
+    } else if (const auto tenants = query_.environment && effort_.thorough ? few_tenants() : std::nullopt) {
+      read("(SELECT id AS tenant FROM depesche.tenants) n", "tenant_id = n.tenant AND environment = $5",
+           *tenants);
+    } else {
+      read("(SELECT) one", "true", 1);
     }
-    // The environments come from the index, since the setting may have dropped one.
-    read_lists(R"((
-      WITH RECURSIVE e (name) AS (
-        SELECT '' COLLATE "C" UNION ALL
-        SELECT (SELECT environment FROM depesche.messages WHERE tenant_id = $6 AND environment > name
-                ORDER BY environment LIMIT 1) FROM e WHERE name IS NOT NULL)
-      SELECT name FROM e WHERE name <> '' AND ($5 IS NULL OR name = $5)) e)",
-               fmt::format(R"(
-      SELECT id, {} AS fits FROM depesche.messages
-      WHERE (tenant_id, environment) = ($6, e.name))",
-                           of_type),
-               depth_, query_.type_pattern, query_.environment, query_.tenant);
+  }
+
+  /// How many there are, unless they are many.
+  std::optional<int> few_tenants() {
+    const int count = db_.query("SELECT FROM depesche.tenants LIMIT $1", few_lists + 1).size();
+    return count <= few_lists ? std::optional(count) : std::nullopt;
   }
 
   /// The targets that the query is about, of those in one of `states`.
@@ -119,11 +135,11 @@ class Search {
   }
 
   void read_deliveries() {
-    const auto all = targets({"active", "paused", "disabled", "removed"}, few_targets + 1);
-    const bool few = std::ssize(all) <= few_targets;
+    const auto all = targets({"active", "paused", "disabled", "removed"}, few_lists + 1);
+    const bool few = std::ssize(all) <= few_lists;
     if (wants("delivered")) {
       // Mostly the newest messages are delivered. Behind a backlog they are not, but it has no successes.
-      if (few && (query_.target || depth_ > few_rows / 3)) {
+      if (few && (query_.target || effort_.thorough)) {
         read_lists("unnest($4) t (target)", R"(
           SELECT message_id AS id, status BETWEEN 200 AND 299 AS fits FROM depesche.attempts
           WHERE target_id = t.target)",
@@ -148,13 +164,13 @@ class Search {
     } else {
       read_lists("unnest($4) s (name)",
                  "SELECT message_id AS id, true AS fits FROM depesche.dead_letters WHERE state = s.name",
-                 depth_, states);
+                 effort_.depth, states);
     }
   }
 
   void read_queue() {
     if (wants("pending") && !query_.tenant) {
-      read_lists("(SELECT) one", "SELECT message_id AS id, true AS fits FROM depesche.queue", depth_);
+      read_lists("(SELECT) one", "SELECT message_id AS id, true AS fits FROM depesche.queue", effort_.depth);
       return;
     }
     std::vector<std::string> states;
@@ -172,19 +188,26 @@ class Search {
     read_lists(
         "(SELECT) one",
         "SELECT message_id AS id, true AS fits FROM depesche.queue WHERE (target_id = ANY ($4)) IS TRUE",
-        depth_, ids);
+        effort_.depth, ids);
   }
 
   Connection& db_;
   const MessageQuery& query_;
-  int depth_;
+  Effort effort_;
   Candidates found_;
 };
 
 }  // namespace
 
-Candidates find_candidates(Connection& db, const MessageQuery& query, int depth, int most) {
-  return Search(db, query, depth).run(most);
+Candidates find_candidates(Connection& db, const MessageQuery& query, const Effort& effort) {
+  const auto search = [&] { return Search(db, query, effort); };
+  if (auto rare = query.type_pattern ? search().by_rare_type() : std::nullopt) return std::move(*rare);
+  if (query.states.empty() && !query.target) return search().by_messages();
+  auto by_deliveries = search().by_deliveries();
+  if (!effort.thorough || !(query.type_pattern || query.environment)) return by_deliveries;
+  // Either holds every match. The one that gets further back has the more selective filter.
+  return std::min(by_deliveries, search().by_messages(),
+                  [](const auto& a, const auto& b) { return a.searched_down_to < b.searched_down_to; });
 }
 
 }  // namespace depesche::storage

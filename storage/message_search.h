@@ -16,7 +16,16 @@ struct Candidates {
   std::optional<MessageId> searched_down_to;
 };
 
-/// Reads about `depth` index entries for at most `most` candidates. It belongs in a Snapshot.
-Candidates find_candidates(Connection& db, const MessageQuery& query, int depth, int most);
+struct Effort {
+  /// About how many index entries to read.
+  int depth = 0;
+  /// The most to return.
+  int candidates = 0;
+  /// Whether to try ways that cost more when matches are plentiful, but get further when they are not.
+  bool thorough = false;
+};
+
+/// It belongs in a Snapshot.
+Candidates find_candidates(Connection& db, const MessageQuery& query, const Effort& effort);
 
 }  // namespace depesche::storage
