@@ -1,18 +1,15 @@
 #include "dispatcher/upkeep.h"
 
-#include <sys/eventfd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <condition_variable>
 #include <future>
-#include <mutex>
 
-#include "core/fail.h"
+#include "core/descriptor.h"
 #include "core/log.h"
+#include "core/monotonic.h"
 #include "mail/send.h"
 #include "storage/digests.h"
 #include "storage/retention.h"
+#include "storage/upkeep_session.h"
 
 namespace depesche {
 
@@ -27,54 +24,55 @@ class Upkeep::Job {
       : name_(std::move(name)),
         options_(std::move(options)),
         pass_(std::move(pass)),
-        interrupt_(eventfd(0, EFD_CLOEXEC)) {
-    if (interrupt_ < 0)
-      fail(ErrorCode::unavailable, "no file descriptor is left; raise the limit on open files");
-    running_ = std::async(std::launch::async, [this] { run(stop_.get_token()); });
-  }
+        running_(std::async(std::launch::async, [this] { run(); })) {}
 
   ~Job() {
     stop_.request_stop();
+    wake_.ring();
     // A moment's grace lets it record a mail that the server has just taken.
-    if (running_.wait_for(2s) == std::future_status::timeout) eventfd_write(interrupt_, 1);
+    if (running_.wait_for(2s) == std::future_status::timeout) interrupt_.ring();
     running_.wait();
-    close(interrupt_);
   }
 
  private:
-  void run(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any sleeper;
-    for (int failures = 0; !stop.stop_requested();) {
-      const auto error = make_pass(stop);
-      failures = error ? failures + 1 : 0;
-      // A lock that is busy for a moment, or a database restart, is not worth a line.
-      if (failures == 3)
-        log(options_.log, LogLevel::warning, "{} is held up and will be retried: {}", name_, *error);
-      sleeper.wait_for(lock, stop, 1s * std::clamp(failures, 1, 5), [] { return false; });
+  void run() {
+    while (!stop_.stop_requested()) {
+      make_pass();
+      wake_.wait(1s * std::clamp(failures_, 1, 5));
     }
   }
 
-  std::optional<std::string> make_pass(const std::stop_token& stop) {
+  void make_pass() {
+    const auto started = Monotonic::now();
     try {
-      if (!connection_ || !connection_->usable()) {
-        connection_.emplace(options_.database_url,
-                            storage::Connection::Limits{.timeout = 1h, .interrupt_fd = interrupt_});
-      }
-      pass_(*connection_, stop);
-      return std::nullopt;
+      if (!connection_)
+        connection_ = storage::connect_upkeep(options_.database_url, {timeout_, interrupt_.descriptor()});
+      pass_(*connection_, stop_.get_token());
+      failures_ = 0;
     } catch (const std::exception& error) {
-      return error.what();
+      if (connection_ && connection_->usable()) {
+        // A lock that is busy for a moment is not worth a line.
+        if (++failures_ == 3)
+          log(options_.log, LogLevel::warning, "{} is held up and will be retried: {}", name_, error.what());
+        return;
+      }
+      // The worker logs an outage. A silent connection is given up soon, yet a long scan gets its time in the
+      // end.
+      if (connection_ && Monotonic::now() - started >= timeout_)
+        timeout_ = std::min<Duration>(timeout_ * 2, 1h);
+      connection_.reset();
     }
   }
 
   std::string name_;
   Options options_;
   Pass pass_;
-  int interrupt_;
   std::optional<storage::Connection> connection_;
+  Duration timeout_ = 15s;
+  int failures_ = 0;
   std::stop_source stop_;
+  Doorbell wake_;
+  Doorbell interrupt_;
   std::future<void> running_;
 };
 

@@ -34,9 +34,7 @@ DueWork due_work(Connection& connection) {
 
 /// False if another worker is at it. The idle timeout takes the turn away from one that freezes.
 bool take_turn(Connection& connection) {
-  connection.execute(R"(
-    SET idle_session_timeout = '30s'; SET lock_timeout = '250ms'; SET statement_timeout = 0; SET jit = off;
-    SET default_transaction_isolation = 'read committed')");
+  connection.execute("SET idle_session_timeout = '30s'; SET lock_timeout = '250ms'");
   return connection.query("SELECT pg_try_advisory_lock(hashtext('depesche.retention'), 0)").value<bool>();
 }
 

@@ -151,8 +151,7 @@ export const storedRows = [
         origin,
       );
       const cookie =
-        (await fetch(url, { method: 'POST', redirect: 'manual' })).headers.get('set-cookie')?.split(';')[0] ??
-        '';
+        (await fetch(url, { redirect: 'manual' })).headers.get('set-cookie')?.split(';')[0] ?? '';
       return timeEach(
         [
           'targets',

@@ -49,6 +49,7 @@ TEST(Wording, LeavesOutWhatIsNotSet) {
   const auto mail = digest_mail(queued_in("en"), digest_of(1));
   EXPECT_THAT(mail.text, Not(HasSubstr("write to")));
   EXPECT_THAT(mail.text, Not(HasSubstr("\n\n\n")));
+  EXPECT_THAT(disabling_notice(queued_in("en"), {.gone = true}).text, Not(HasSubstr("\n\n\n")));
   EXPECT_THAT(mail.html, Not(HasSubstr("<a ")));
 }
 

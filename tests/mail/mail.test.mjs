@@ -4,6 +4,7 @@ import net from 'node:net';
 import { describe, test } from 'node:test';
 import { assertRefused, hasty, oneTargetWithMail, waitUntilDisabled } from '../lifecycle/helpers.mjs';
 import {
+  certificate,
   freePort,
   gate,
   listen,
