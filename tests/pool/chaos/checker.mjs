@@ -16,6 +16,7 @@ function violation({ expected, requests, accepted, state, wasGone }) {
 export function check({ transactions, targets, undelivered }) {
   const totals = { committed: 0, rolledBack: 0, delivered: 0, discarded: 0, missed: 0, duplicates: 0 };
   const violations = [];
+  const duplicated = [];
   for (const { tenant, first, count, ids, committed } of transactions) {
     totals[committed ? 'committed' : 'rolledBack'] += count;
     for (const target of targets) {
@@ -26,9 +27,11 @@ export function check({ transactions, targets, undelivered }) {
         const wrong = violation({ expected, requests, accepted, state, wasGone: target.goneFrom < Infinity });
         if (wrong) violations.push(`message ${n} (${ids?.[n - first]}) to ${target.id} ${wrong}`);
         else if (expected) totals[state ?? 'delivered']++;
-        totals.duplicates += Math.max(0, accepted - 1);
+        if (accepted <= 1) continue;
+        totals.duplicates += accepted - 1;
+        duplicated.push({ message: ids[n - first], target: target.id });
       }
     }
   }
-  return { totals, violations };
+  return { totals, violations, duplicated };
 }

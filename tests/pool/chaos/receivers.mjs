@@ -101,7 +101,8 @@ export class Receivers {
     }
     const { n } = JSON.parse(request.body);
     let roll = this.roll('answer', request.path, n, ++target.requests[n]);
-    if (!this.#wasHandedOverBeforeFreeze(response.req.socket.remotePort)) await this.#checkLimit(target, request);
+    if (!this.#wasHandedOverBeforeFreeze(response.req.socket.remotePort))
+      await this.#checkLimit(target, request);
 
     if (target.slow && this.slowMs > 0) await sleep(this.slowMs * (0.5 + this.roll('delay', n)));
     if (request.endedAt) return undefined;

@@ -41,10 +41,16 @@ export async function runChaos(owner, { seed, messages, faults, log = () => {} }
   for (const { worker } of slots) assertAlive(worker);
 
   const targets = [...receivers.targets.values()];
-  const { totals, violations } = check({
+  const { totals, violations, duplicated } = check({
     transactions,
     targets,
     undelivered: await listUndelivered(system, targets),
   });
+  if (faults === 0) {
+    for (const { message, target } of duplicated.slice(0, 20)) {
+      const { attempts } = await system.delivery(message, target);
+      violations.push(`${message} arrived twice without a fault, after ${JSON.stringify(attempts)}`);
+    }
+  }
   return { totals, violations: [...receivers.violations, ...violations] };
 }
