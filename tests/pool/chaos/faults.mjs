@@ -31,15 +31,11 @@ const replace =
     slot.worker = await startWorker(system);
   };
 
-const freeze =
-  (ms) =>
-  async (slot, { receivers }) => {
-    const frozenAt = Date.now();
-    slot.worker.signal('SIGSTOP');
-    await sleep(ms);
-    if (ms > leaseMs) receivers.noteThaw(frozenAt);
-    slot.worker.signal('SIGCONT');
-  };
+const freeze = (ms) => async (slot) => {
+  slot.worker.signal('SIGSTOP');
+  await sleep(ms);
+  slot.worker.signal('SIGCONT');
+};
 
 const faults = {
   'freeze past the lease': freeze(leaseMs + 5000),

@@ -2,6 +2,7 @@
 // checker to object to each. Run it as `node tests/pool/chaos/mutations.mjs`.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { outputOf, projectRoot, run } from '../../support/process.mjs';
 import { temporaryFolder } from '../../support/scope.mjs';
@@ -52,7 +53,14 @@ await cmake('-B', 'build', '-G', 'Ninja', '-DCMAKE_BUILD_TYPE=None', '-DCMAKE_CX
 for (const { without, objection, edits } of mutations) {
   console.log(`Building and testing a copy without ${without}`);
   for (const [file, ...change] of edits) edit(path.join(copy, file), ...change);
-  await cmake('--build', 'build', '--target', 'depesche_program');
+  await cmake(
+    '--build',
+    'build',
+    '--parallel',
+    String(os.availableParallelism()),
+    '--target',
+    'depesche_program',
+  );
   const { code, stdout, stderr } = await run(
     process.execPath,
     ['tests/pool/chaos/run.mjs', '--seed', '1', '--messages', '6000', '--faults', '5'],

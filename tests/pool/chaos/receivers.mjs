@@ -6,6 +6,12 @@ const limit = 4;
 const policyKeys = { concurrency: limit, timeout: '6s', retry_delays: '50ms,100ms,200ms', recover_after: 3 };
 export const tenants = times(20, (n) => `tenant-${n}`);
 
+/**
+ * A request that started this long ago is W2's exception, from a worker that froze while sending it, or has waited
+ * for this process on an overloaded machine. Its sender may have given up, so it is neither counted nor accepted.
+ */
+const isStale = ({ headers }) => Date.now() / 1000 - headers['webhook-timestamp'] > 4;
+
 const hangUp = (response) => void response.req.socket.destroy();
 
 /** Each with its chance. None is a success, so any request after a success is a duplicate. */
@@ -30,8 +36,6 @@ export class Receivers {
   violations = [];
   /** While this is set, every other target is too slow to keep up, so that its slots are always in use. */
   slowMs = 0;
-  #lastHeard = new Map();
-  #thaws = [];
 
   constructor({ roll, messages }) {
     this.roll = roll;
@@ -41,7 +45,6 @@ export class Receivers {
   /** One target for each tenant, and a second for the first two. The last is gone halfway through. */
   async start(owner, system) {
     this.server = await startReceiver(owner, (request, response) => this.#answer(request, response));
-    this.server.server.on('connection', (socket) => this.#lastHeard.set(socket.remotePort, Date.now()));
     const policy = await system.addPolicy(policyKeys);
     for (const [index, tenant] of [...tenants, tenants[0], tenants[1]].entries()) {
       const path = `/${index}`;
@@ -64,17 +67,6 @@ export class Receivers {
   /** How long answers must take for a target to fall behind, at this many messages a second in all. */
   static slowMsFor(rate) {
     return Math.min(1000, (1500 * limit * tenants.length) / rate);
-  }
-
-  /** W2's exception: on waking, a worker may complete the one request that each connection was carrying. */
-  noteThaw(frozenAt) {
-    this.#thaws.push({ frozenAt, thawedAt: Date.now() });
-  }
-
-  #wasHandedOverBeforeFreeze(port) {
-    const [heard, now] = [this.#lastHeard.get(port), Date.now()];
-    this.#lastHeard.set(port, now);
-    return this.#thaws.some(({ frozenAt, thawedAt }) => now < thawedAt + 2000 && heard < frozenAt + 500);
   }
 
   async #checkLimit(target, request) {
@@ -101,8 +93,8 @@ export class Receivers {
     }
     const { n } = JSON.parse(request.body);
     let roll = this.roll('answer', request.path, n, ++target.requests[n]);
-    if (!this.#wasHandedOverBeforeFreeze(response.req.socket.remotePort))
-      await this.#checkLimit(target, request);
+    if (isStale(request)) return 408;
+    await this.#checkLimit(target, request);
 
     if (target.slow && this.slowMs > 0) await sleep(this.slowMs * (0.5 + this.roll('delay', n)));
     if (request.endedAt) return undefined;

@@ -33,7 +33,7 @@ export async function runChaos(owner, { seed, messages, faults, log = () => {} }
   receivers.slowMs = Receivers.slowMsFor((1000 * messages) / durationMs);
   const [transactions] = await Promise.all([
     publishAll(system.database, { roll, messages, durationMs }),
-    injectFaults(slots, { roll, count: faults, log, system, cluster, receivers }),
+    injectFaults(slots, { roll, count: faults, log, system, cluster }),
   ]);
   receivers.slowMs = 0;
   log('draining');
