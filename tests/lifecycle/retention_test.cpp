@@ -17,8 +17,8 @@ using testing::IsEmpty;
 class Retention : public testing::Test {
  protected:
   Retention() {
-    migrate(db_);
-    db_.execute(R"(
+    migrate(db);
+    db.execute(R"(
       SELECT depesche.ensure_tenant('acme', 'owner@acme.example');
       INSERT INTO depesche.targets (public_id, tenant_id, url, environment)
       SELECT 'tgt_1', id, 'https://localhost/', 'production' FROM depesche.tenants WHERE public_id = 'acme';
@@ -32,42 +32,42 @@ class Retention : public testing::Test {
   }
 
   void attempt(const std::string& type, const std::string& ago) {
-    db_.query(R"(
+    db.query(R"(
       INSERT INTO depesche.attempts (message_id, started_at, segment, target_id, duration_ms)
       SELECT id, now() - $2::interval, segment, 1, 5 FROM depesche.messages WHERE event_type = $1)",
-              type, ago);
+             type, ago);
   }
 
   void deliver(const std::string& type, const std::string& ago) {
     attempt(type, ago);
-    db_.query("DELETE FROM depesche.queue USING depesche.messages WHERE id = message_id AND event_type = $1",
-              type);
+    db.query("DELETE FROM depesche.queue USING depesche.messages WHERE id = message_id AND event_type = $1",
+             type);
   }
 
   void miss(const std::string& type, const std::string& ago) {
-    db_.query(
+    db.query(
         "SELECT depesche.end_deliveries('{1}', ARRAY[id], 'missed') FROM depesche.messages WHERE event_type "
         "= $1",
         type);
-    db_.query(R"(
+    db.query(R"(
       UPDATE depesche.dead_letters SET ended_at = now() - $2::interval FROM depesche.messages
       WHERE id = message_id AND event_type = $1)",
-              type, ago);
+             type, ago);
   }
 
   void pass_time(const std::string& interval) {
-    db_.execute(fmt::format(R"(
+    db.execute(fmt::format(R"(
       UPDATE depesche.segments SET opened_at = opened_at - '{0}'::interval, closed_at = closed_at - '{0}'::interval;
       UPDATE depesche.upkeep SET ran_at = ran_at - '{0}'::interval)",
-                            interval));
+                           interval));
   }
 
   void enforce_after(const std::string& interval) {
     pass_time(interval);
-    enforce_retention(worker_);
+    enforce_retention(worker);
   }
 
-  std::vector<std::string> texts(const std::string& sql) { return db_.query(sql).column<std::string>(); }
+  std::vector<std::string> texts(const std::string& sql) { return db.query(sql).column<std::string>(); }
   std::vector<std::string> messages() { return texts("SELECT event_type FROM depesche.messages ORDER BY 1"); }
   std::vector<std::string> partitions() {
     return texts(
@@ -75,16 +75,16 @@ class Retention : public testing::Test {
         "ORDER BY 1");
   }
   std::int64_t count(const std::string& rows) {
-    return db_.query("SELECT count(*) FROM depesche." + rows).value<std::int64_t>();
+    return db.query("SELECT count(*) FROM depesche." + rows).value<std::int64_t>();
   }
 
-  test::TestDatabase database_;
-  Connection db_{database_.url()};
-  Connection worker_{database_.url()};
+  test::TestDatabase database;
+  Connection db{database.url()};
+  Connection worker{database.url()};
 };
 
 TEST_F(Retention, Y1DropsASegmentOnceItHasBeenClosedForTheRetentionTime) {
-  publish(db_, "old");
+  publish(db, "old");
   deliver("old", "720 hours");
   enforce_after("21 hours");
   enforce_after("167 hours");
@@ -98,7 +98,7 @@ TEST_F(Retention, Y1DropsASegmentOnceItHasBeenClosedForTheRetentionTime) {
 TEST_F(Retention, Y1KeepsWhatIsPendingOrEndedLatelyButNotTheRestOfItsDay) {
   for (const auto* type :
        {"pending", "delivered.lately", "delivered.early", "missed.lately", "missed.early"}) {
-    publish(db_, type);
+    publish(db, type);
     attempt(type, "700 hours");
   }
   deliver("delivered.lately", "167 hours");
@@ -116,7 +116,7 @@ TEST_F(Retention, Y1KeepsWhatIsPendingOrEndedLatelyButNotTheRestOfItsDay) {
   enforce_after("2 hours");
   EXPECT_THAT(messages(), ElementsAre("delivered.lately", "missed.lately", "pending"));
 
-  db_.execute("UPDATE depesche.settings SET retention = '166 hours'");
+  db.execute("UPDATE depesche.settings SET retention = '166 hours'");
   enforce_after("2 hours");
   EXPECT_THAT(messages(), ElementsAre("pending"));
   EXPECT_EQ(count("attempts"), 1);
@@ -124,7 +124,7 @@ TEST_F(Retention, Y1KeepsWhatIsPendingOrEndedLatelyButNotTheRestOfItsDay) {
 }
 
 TEST_F(Retention, Y1KeepsAWholeBacklog) {
-  db_.execute("SELECT depesche.publish_many('acme', 'pending', array_fill('{}'::text, '{3000}'))");
+  db.execute("SELECT depesche.publish_many('acme', 'pending', array_fill('{}'::text, '{3000}'))");
   enforce_after("21 hours");
   enforce_after("169 hours");
   EXPECT_EQ(count("messages_0"), 3000);
@@ -133,11 +133,11 @@ TEST_F(Retention, Y1KeepsAWholeBacklog) {
 }
 
 TEST_F(Retention, Y1KeepsAReplayThatEndedJustBeforeItsSegmentExpired) {
-  publish(db_, "replayed");
+  publish(db, "replayed");
   deliver("replayed", "1 second");
   enforce_after("21 hours");
-  db_.execute("UPDATE depesche.segments SET state = 'expired' WHERE id = 1");
-  enforce_retention(worker_);
+  db.execute("UPDATE depesche.segments SET state = 'expired' WHERE id = 1");
+  enforce_retention(worker);
   EXPECT_THAT(messages(), ElementsAre("replayed"));
   EXPECT_EQ(count("segments"), 1);
 }
@@ -148,50 +148,50 @@ TEST_F(Retention, AnEmptySegmentStaysInUse) {
 }
 
 TEST_F(Retention, FinishesOpeningASegmentAfterACrash) {
-  publish(db_, "before");
-  db_.execute("SELECT depesche.add_segment()");
+  publish(db, "before");
+  db.execute("SELECT depesche.add_segment()");
   enforce_after("21 hours");
-  publish(db_, "after");
+  publish(db, "after");
   EXPECT_EQ(count("messages_2"), 1);
   EXPECT_EQ(count("segments WHERE closed_at IS NULL"), 1);
 }
 
 TEST_F(Retention, Row29WaitsForAPublisherThatIsStillInTheSegment) {
-  publish(db_, "old");
+  publish(db, "old");
   deliver("old", "720 hours");
-  Connection publisher(database_.url());
+  Connection publisher(database.url());
   publisher.execute("BEGIN ISOLATION LEVEL REPEATABLE READ");
   publish(publisher, "slow.first");
   enforce_after("21 hours");
   enforce_after("169 hours");
-  publish(db_, "meanwhile");
+  publish(db, "meanwhile");
   publish(publisher, "slow.second");
   publisher.execute("COMMIT");
-  enforce_retention(worker_);
+  enforce_retention(worker);
   EXPECT_THAT(messages(), ElementsAre("meanwhile", "slow.first", "slow.second"));
   EXPECT_EQ(count("queue JOIN depesche.messages m ON m.id = message_id AND m.segment = queue.segment"), 3);
 }
 
 TEST_F(Retention, Row29GivesWayToALongReaderAndNeverBlocksAPublisher) {
-  publish(db_, "old");
+  publish(db, "old");
   deliver("old", "720 hours");
-  Connection reader(database_.url());
+  Connection reader(database.url());
   reader.execute("BEGIN; SELECT FROM depesche.messages");
   enforce_after("21 hours");
   EXPECT_THROW(enforce_after("169 hours"), Error);
-  EXPECT_THROW(enforce_retention(worker_), Error);
+  EXPECT_THROW(enforce_retention(worker), Error);
 
-  db_.execute("SET lock_timeout = '1ms'");
-  publish(db_, "meanwhile");
+  db.execute("SET lock_timeout = '1ms'");
+  publish(db, "meanwhile");
   reader.execute("COMMIT");
-  Connection other_worker(database_.url());
+  Connection other_worker(database.url());
   enforce_retention(other_worker);
   EXPECT_THAT(messages(), ElementsAre("meanwhile"));
   EXPECT_THAT(partitions(), ElementsAre("attempts_2", "dead_letters_2", "messages_2"));
 }
 
 TEST_F(Retention, RemovesOtherRowsOnlyOnceTheyHaveServedTheirTime) {
-  db_.execute(R"(
+  db.execute(R"(
     INSERT INTO depesche.idempotency_keys
     SELECT 2, 'production', age, gen_random_uuid(), '', now() - age::interval FROM unnest('{167 hours, 169 hours}'::text[]) age;
     INSERT INTO depesche.secrets (target_id, sealed, expires_at)
