@@ -119,6 +119,7 @@ struct ReplayResult {
 };
 
 /// Called after each batch with the deliveries queued so far and the share of the work done (0-1).
+/// Throwing from it stops the replay; the batches so far stay queued.
 using ReplayProgress = std::function<void(std::int64_t queued, double done)>;
 
 }  // namespace depesche

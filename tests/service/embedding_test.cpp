@@ -72,6 +72,18 @@ TEST_F(Embedding, RefusalsAreTypedWithEitherDriver) {
   both_refuse(misconfigured, "depesche migrate", message_with("1"));
 }
 
+TEST_F(Embedding, ASavepointLetsTheTransactionOutliveARefusal) {
+  pqxx::connection connection(database.url());
+  pqxx::work transaction(connection);
+  EXPECT_TRUE(fails(invalid, "JSON", [&] {
+    pqxx::subtransaction savepoint(transaction);
+    depesche::publish(savepoint, message_with("oops"));
+  }));
+  const auto id = depesche::publish(transaction, message_with("1"));
+  transaction.commit();
+  EXPECT_THAT(listed({}), ElementsAre(id));
+}
+
 TEST_F(Embedding, ASerialisationFailureStaysLibpqxxsOwn) {
   pqxx::connection connection(database.url());
   pqxx::transaction<pqxx::repeatable_read> transaction(connection);
