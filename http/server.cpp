@@ -80,7 +80,7 @@ class Server::Listener {
     network_thread_ = std::thread([this] { network_.run(); });
   }
 
-  ~Listener() {
+  ~Listener() {  // NOLINT(bugprone-exception-escape): the threads must not outlive a failed stop
     asio::post(network_, [this] {
       state_.stopping = true;
       acceptor_.close();
