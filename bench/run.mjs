@@ -13,11 +13,11 @@ import { capacityRows } from './rows/capacity.mjs';
 import { drainRows } from './rows/drain.mjs';
 import { latencyRows } from './rows/latency.mjs';
 import { publishRows } from './rows/publish.mjs';
-import { steadyRow } from './rows/steady.mjs';
+import { steadyRows } from './rows/steady.mjs';
 import { storedRows } from './rows/stored.mjs';
 /** @import { Runs } from './types.js' */
 
-const allRows = [...drainRows, ...latencyRows, ...publishRows, steadyRow, ...capacityRows, ...storedRows];
+const allRows = [...drainRows, ...latencyRows, ...publishRows, ...steadyRows, ...capacityRows, ...storedRows];
 const allContestants = [depesche, graphileWorker, pgBoss];
 const namesOf = (/** @type {{ name: string }[]} */ items) => items.map(({ name }) => name);
 const nearby = (/** @type {string} */ file) => fileURLToPath(new URL(file, import.meta.url));

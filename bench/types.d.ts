@@ -1,6 +1,13 @@
 import type { Database } from './lab/database.mjs';
 import type { Lab } from './lab/lab.mjs';
 
+/** SQL expressions for a target's number, its URL and a body. */
+export interface MessageSql {
+  target: string;
+  url: string;
+  body: string;
+}
+
 /** A system under test. Targets are numbered from 0, in the order of their URLs. */
 export interface Contestant {
   name: string;
@@ -10,8 +17,10 @@ export interface Contestant {
   fill(database: Database, urls: string[], messages: number, body: string): Promise<void>;
   /** Queues `messages` messages, each for every target. */
   fanOut(database: Database, urls: string[], messages: number, body: string): Promise<void>;
-  /** The statement that publishes one message. Each argument is an SQL expression. */
-  publishing(message: { target: string; url: string; body: string }): string;
+  /** The statement that publishes one message. */
+  publishing(message: MessageSql): string;
+  /** The statement that publishes `count` such messages in the contestant's fastest way. */
+  publishingMany(message: MessageSql, count: number): string;
   startWorker(lab: Lab, database: Database, flags?: string[]): { pid?: number };
 }
 

@@ -84,7 +84,7 @@ Mail lay_out(const storage::QueuedMail& queued, const Passages& passages, Values
           .html = Template(std::string(mail_templates().at("mail.html"))).render(values)};
 }
 
-Values listed_by_target(const std::vector<storage::Discard>& discards) {
+Values listed_by_target(const std::vector<storage::DigestEntry>& discards) {
   std::map<std::pair<std::string, std::string>, kainjow::mustache::list> lists;
   for (const auto& discard : discards) {
     lists[{discard.target, discard.host}].emplace_back(
@@ -100,7 +100,7 @@ Values listed_by_target(const std::vector<storage::Discard>& discards) {
 
 /// No field can hold a comma or a quote. A type or host can start with "-", which a spreadsheet takes for a
 /// formula.
-std::string as_csv(const std::vector<storage::Discard>& discards) {
+std::string as_csv(const std::vector<storage::DigestEntry>& discards) {
   const auto cell = [](const std::string& text) { return text.starts_with('-') ? "'" + text : text; };
   std::string csv = "message,event_type,target,host,cause,discarded_at\r\n";
   for (const auto& discard : discards) {

@@ -11,7 +11,7 @@ namespace depesche::storage {
 /// The most discards in one digest, which keeps it at a size that mail servers take. The rest waits.
 constexpr std::int32_t longest_digest = 50'000;
 
-struct Discard {
+struct DigestEntry {
   std::string message;
   std::string event_type;
   std::string target;
@@ -22,7 +22,7 @@ struct Discard {
 };
 
 struct Digest {
-  std::vector<Discard> discards;
+  std::vector<DigestEntry> discards;
   /// Left for the next digest.
   std::int64_t more = 0;
 };

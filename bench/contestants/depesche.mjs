@@ -80,6 +80,8 @@ export const depesche = {
   fanOut: (database, _urls, messages, body) =>
     publishInBulk(database, { first: 0, targets: 1, each: messages, body }),
   publishing: ({ target, body }) => `SELECT depesche.publish('t' || ${target}, '${eventType}', ${body})`,
+  publishingMany: ({ target, body }, count) =>
+    `SELECT count(*) FROM depesche.publish_many('t' || ${target}, '${eventType}', array_fill(${body}, ARRAY[${count}]))`,
   startWorker: (lab, database, flags = []) =>
     lab.start(lab.binary, ['worker', ...flags], lab.settingsFor(database)),
 };

@@ -29,6 +29,7 @@ function peer(name, { install, addOne, addMany }) {
     fill,
     fanOut: (database, urls, messages, body) => fill(database, urls, messages * urls.length, body),
     publishing: ({ url, body }) => addOne(job(url, body)),
+    publishingMany: ({ url, body }, count) => addMany(job(url, body), `generate_series(1, ${count})`),
     startWorker: (lab, database) =>
       lab.start(process.execPath, [workerProgram, name, database.url, lab.caFile]),
   };

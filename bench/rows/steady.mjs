@@ -7,6 +7,11 @@ import { timesPeer } from '../report/bars.mjs';
 import { runningWorker, targetUrl } from './publish.mjs';
 /** @import { Row } from '../types.js' */
 
+/**
+ * Publishes for a while, at `rate` or flat out. `overall` also counts the time until the last arrival.
+ * @typedef {(seconds: number, rate?: number) => Promise<{ perSecond: number, overall: number, steady: boolean }>} Probe
+ */
+
 const targets = 100;
 const stampedBody = `'{"sent":' || extract(epoch FROM statement_timestamp()) || ',' || ${pg.escapeLiteral(kibibyte.slice(1))}`;
 
@@ -22,31 +27,34 @@ function isSteady(timings) {
 }
 
 /**
- * Publishes flat out first, which settles it if the worker keeps up. Otherwise it halves the range down to a tenth.
- * @param {(rate?: number) => Promise<{ perSecond: number, steady: boolean }>} probe
+ * A burst shows about where the limit is. From there it steps up or down until it has a steady and an
+ * unsteady rate, and narrows those to a tenth.
+ * @param {Probe} probe @param {number} seconds
  */
-async function highestSteadyRate(probe) {
-  const flatOut = await probe();
-  if (flatOut.steady) return flatOut.perSecond;
-  let [best, low, high] = [0, flatOut.perSecond * 0.4, flatOut.perSecond];
-  for (let probes = 0; probes < 8 && (!best || high - low > high * 0.1); probes++) {
-    const rate = (low + high) / 2;
-    const { perSecond, steady } = await probe(rate);
-    if (steady) [best, low] = [Math.max(best, perSecond), rate];
-    else high = rate;
-    if (!best) low = Math.min(low, high * 0.7);
+async function highestSteadyRate(probe, seconds) {
+  let [best, low, high] = [0, 0, Infinity];
+  let rate = (await probe(1)).overall * 1.1;
+  for (let probes = 0; probes < 10 && low < high * 0.9; probes++) {
+    const { perSecond, steady } = await probe(seconds, rate);
+    if (steady) {
+      [best, low] = [Math.max(best, perSecond), rate];
+      if (perSecond < rate * 0.95) break; // Publishing can go no faster.
+    } else {
+      high = Math.min(rate, perSecond);
+    }
+    rate = Math.min(low ? (low + high) / 2 : high * 0.83, rate * 1.2);
   }
   return best;
 }
 
-/** @type {Row} */
-export const steadyRow = {
-  name: 'steady',
+/** @type {(name: string, count: number, what: string) => Row} */
+const steadyRow = (name, count, what) => ({
+  name,
   withPeers: true,
   lines: [
     {
       figure: 'rate',
-      label: 'Highest steady rate, one message a commit, with p99 under 1 s',
+      label: `Highest steady rate with p99 under 1 s, ${what} a commit`,
       unit: 'per s',
       must: timesPeer(2),
       goal: timesPeer(3),
@@ -55,19 +63,24 @@ export const steadyRow = {
   async measure(lab, contestant) {
     const urls = lab.sink.urls('timed', targets);
     const database = await runningWorker(lab, contestant, urls);
-    const statement = contestant.publishing({ target: ':target', url: targetUrl(urls), body: stampedBody });
-    const rate = await highestSteadyRate(async (pace) => {
+    const message = { target: ':target', url: targetUrl(urls), body: stampedBody };
+    const statement =
+      count === 1 ? contestant.publishing(message) : contestant.publishingMany(message, count);
+    /** @type {Probe} */
+    const probe = async (seconds, rate) => {
       await lab.sink.takeTimings();
-      const before = await lab.sink.received();
-      const { perSecond, commits } = await commitsPerSecond(lab, database, statement, {
-        clients: 16,
-        seconds: lab.seconds(4),
-        targets,
-        rate: pace,
-      });
-      await lab.sink.untilReceived(before + commits);
-      return { perSecond, steady: isSteady(await lab.sink.takeTimings()) };
-    });
-    return { rate };
+      const [before, start] = [await lab.sink.received(), performance.now()];
+      const load = { clients: 16, seconds, targets, rate: rate && rate / count };
+      const { perSecond, commits } = await commitsPerSecond(lab, database, statement, load);
+      await lab.sink.untilReceived(before + commits * count);
+      const overall = ((commits * count) / (performance.now() - start)) * 1000;
+      return { perSecond: perSecond * count, overall, steady: isSteady(await lab.sink.takeTimings()) };
+    };
+    return { rate: await highestSteadyRate(probe, lab.seconds(4)) };
   },
-};
+});
+
+export const steadyRows = [
+  steadyRow('steady', 1, 'one message'),
+  steadyRow('steady-bulk', 20, '20 messages'),
+];

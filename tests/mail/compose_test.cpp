@@ -20,7 +20,7 @@ storage::QueuedMail queued_in(const std::string& language) {
 }
 
 storage::Digest digest_of(std::size_t count, const std::string& event_type = "tender.published") {
-  return {.discards = std::vector<storage::Discard>(
+  return {.discards = std::vector<storage::DigestEntry>(
               count, {"msg_1", event_type, "tgt_1", "localhost", "attempts", "then"})};
 }
 
