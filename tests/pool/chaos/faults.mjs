@@ -2,7 +2,11 @@
 import { sleep, waitFor } from '../../support/index.mjs';
 import { leaseMs } from '../helpers.mjs';
 
-export const faultIntervalMs = 4000;
+const faultIntervalMs = 4000;
+const longFreezeMs = leaseMs + 5000;
+
+/** The load has to outlast the last fault, or a worker that wakes from it would find nothing to get wrong. */
+export const loadDurationMs = (count) => (count === 0 ? 0 : (count + 1) * faultIntervalMs + longFreezeMs);
 
 /** A worker that finds no database as it starts gives up, and its supervisor starts it again. So does this. */
 export function startWorker(system) {
@@ -38,7 +42,7 @@ const freeze = (ms) => async (slot) => {
 };
 
 const faults = {
-  'freeze past the lease': freeze(leaseMs + 5000),
+  'freeze past the lease': freeze(longFreezeMs),
   kill: replace('SIGKILL'),
   restart: replace('SIGTERM'),
   'freeze briefly': freeze(2000),

@@ -47,7 +47,7 @@ function edit(file, text, replacement) {
 const copy = temporaryFolder();
 const restore = (file) => fs.cpSync(path.join(projectRoot, file), path.join(copy, file));
 (await outputOf('git', ['ls-files'], { cwd: projectRoot })).trim().split('\n').forEach(restore);
-const cmake = (...args) => outputOf('cmake', args, { cwd: copy, timeout: 0 });
+const cmake = (...args) => outputOf('cmake', args, { cwd: copy, env: { CCACHE_BASEDIR: copy }, timeout: 0 });
 await cmake('-B', 'build', '-G', 'Ninja', '-DCMAKE_BUILD_TYPE=None', '-DCMAKE_CXX_FLAGS=-O0');
 
 for (const { without, objection, edits } of mutations) {

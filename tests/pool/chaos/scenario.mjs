@@ -1,6 +1,6 @@
 import { startCluster, startSystem, times } from '../../support/index.mjs';
 import { check } from './checker.mjs';
-import { assertAlive, faultIntervalMs, injectFaults, startWorker } from './faults.mjs';
+import { assertAlive, injectFaults, loadDurationMs, startWorker } from './faults.mjs';
 import { publishAll } from './publishers.mjs';
 import { seeded } from './random.mjs';
 import { Receivers } from './receivers.mjs';
@@ -29,7 +29,7 @@ export async function runChaos(owner, { seed, messages, faults, log = () => {} }
   await receivers.start(owner, system);
   const slots = await Promise.all(times(3, async () => ({ worker: await startWorker(system) })));
 
-  const durationMs = Math.max((faults + 1) * faultIntervalMs, messages / 2);
+  const durationMs = Math.max(loadDurationMs(faults), messages / 2);
   receivers.slowMs = Receivers.slowMsFor((1000 * messages) / durationMs);
   const [transactions] = await Promise.all([
     publishAll(system.database, { roll, messages, durationMs }),
