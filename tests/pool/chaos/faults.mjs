@@ -52,10 +52,10 @@ const faults = {
   },
 };
 
-/** Every kind once, in random order, and so on. */
+/** Rounds of every kind. The first is not shuffled, so that even a short run freezes a worker with a full share. */
 function plan(roll, count) {
-  const kinds = [];
-  for (let round = 0; kinds.length < count; round++) {
+  const kinds = Object.keys(faults);
+  for (let round = 1; kinds.length < count; round++) {
     kinds.push(...Object.keys(faults).sort((a, b) => roll('order', round, a) - roll('order', round, b)));
   }
   return kinds.slice(0, count);

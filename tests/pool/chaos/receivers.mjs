@@ -22,7 +22,7 @@ const failures = [
   [0.003, () => 502],
   [0.0003, () => ({ status: 429, headers: { 'retry-after': '1' } })],
   [0.003, hangUp],
-  [0.002, (response) => void response.req.socket.end('this is not HTTP\r\n\r\n')],
+  [0.002, (response) => void response.req.socket.write('this is not HTTP\r\n\r\n', () => hangUp(response))],
   [
     0.002,
     (response) => void response.writeHead(503, { 'content-length': 99 }).write('cut', () => hangUp(response)),
@@ -79,7 +79,9 @@ export class Receivers {
     // A hang-up that came with this request may not have been noticed yet.
     await nextTurn();
     await nextTurn();
-    if (inFlight() > limit) this.violations.push(`${target.id} had ${inFlight()} in flight, over its limit`);
+    if (inFlight() <= limit) return;
+    const ages = [...target.open].map(({ at }) => Date.now() - at);
+    this.violations.push(`${target.id} was over its limit, with requests open for ${ages.join(', ')} ms`);
   }
 
   async #answer(request, response) {
