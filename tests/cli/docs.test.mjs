@@ -75,7 +75,8 @@ test('every command and flag that a page shows exists', async () => {
 
 test('links between pages lead somewhere', () => {
   for (const page of pages) {
-    for (const [, link] of projectFile(page).matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
+    const prose = projectFile(page).replace(/^```.*?^```/gms, '');
+    for (const [, link] of prose.matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
       assert.ok(fs.existsSync(path.join(projectRoot, path.dirname(page), link)), `${page}: ${link}`);
     }
   }
