@@ -1,4 +1,4 @@
-// The fault test at any size: node tests/pool/chaos/run.mjs --seed 7 --messages 1200000 --faults 200
+// The fault test at any size: node tests/pool/chaos/run.mjs --seed 7 --messages 1150000 --faults 200
 import { parseArgs } from 'node:util';
 import { Scope } from '../../support/index.mjs';
 import { runChaos } from './scenario.mjs';
