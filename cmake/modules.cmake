@@ -6,6 +6,9 @@ function(depesche_module name)
   target_include_directories(depesche_${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(depesche_${name} PUBLIC ${ARGN})
   target_compile_options(depesche_${name} PUBLIC -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  # GCC raises the first falsely inside the date library, and the second only because of unity builds.
+  target_compile_options(depesche_${name} PUBLIC
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
   set_target_properties(depesche_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(depesche_${name} PRIVATE -fno-semantic-interposition)
 endfunction()
