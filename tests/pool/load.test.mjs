@@ -54,6 +54,9 @@ describe('load', { concurrency: 2 }, () => {
     const dead = 20_000;
     await publishBacklog(system, dead);
     await receiver.waitForRequests(dead, { timeoutMs: 240_000 });
+    // This finds the queue empty but cannot shrink it, which tempts the planner to scan all of it.
+    await sleep(1000);
+    await system.database.query('VACUUM ANALYZE depesche.queue');
     const before = await rowsVisited();
     for (let n = 1; n <= 100; n++) {
       await system.publish();
