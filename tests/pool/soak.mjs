@@ -62,7 +62,7 @@ async function soak(owner) {
       memoryMegabytes: Math.round(memoryMegabytes(worker.pid)),
       descriptors: descriptors(worker.pid),
       queueMegabytes: await system.database.value(
-        `SELECT ceil(pg_total_relation_size('depesche.queue') / 1e6)::int`,
+        `SELECT round(pg_total_relation_size('depesche.queue') / 1e6, 1)::float`,
       ),
     });
     console.log(JSON.stringify(samples.at(-1)));
