@@ -28,7 +28,10 @@ class ClaimList {
   }
 
   std::vector<TargetId> take(std::size_t most, Instant now) {
-    if (now >= retry_at_ && waiting_.empty()) waiting_.swap(postponed_);
+    if (now >= retry_at_) {
+      waiting_.insert(waiting_.end(), postponed_.begin(), postponed_.end());
+      postponed_.clear();
+    }
     std::vector<TargetId> taken;
     for (; taken.size() < most && !waiting_.empty(); waiting_.pop_front()) {
       taken.push_back(waiting_.front());

@@ -45,7 +45,7 @@ void Conclusions::draw(const Attempt& attempt, Answer answer, Instant now) {
       context_.metrics.count_delivery(ended_at - outcome.key.message.published_at());
   } else {
     outcome.fate = fate_of_failure(target, {number, ended_at, outcome.deadline, result.retry_after});
-    if (target.ordered) target.lanes.unread();
+    if (target.ordered) target.lanes.unread(storage::Lane::new_messages);
   }
   if (std::holds_alternative<Discard>(outcome.fate)) {
     context_.metrics.count_discards(1);

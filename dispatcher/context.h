@@ -25,6 +25,7 @@ struct Context {
   /// Wakes the event loop.
   const Doorbell doorbell;
   std::atomic<bool> stopping = false;
+  std::atomic<bool> healthy = false;
   DatabaseClock clock;
   OutageLog outages;
   Metrics metrics;

@@ -59,12 +59,14 @@ DatabaseThread::Completion DatabaseThread::run_until_it_works(const Job& job) {
             storage::connect_worker(context_.options.database_url, timeout, interrupt_.descriptor());
       auto completion = job(*connection_, again);
       if (timeout > 5s) connection_.reset();
+      failing_since_ = Instant::max();
       outage_.succeeded();
       return completion;
     } catch (const std::exception& error) {
       cause = error.what();
     }
     connection_.reset();
+    if (!again) failing_since_ = Monotonic::now();
     if (Monotonic::now() - started >= timeout) timeout = std::min<Duration>(timeout * 2, 10min);
     std::unique_lock lock(mutex_);
     if (!closing_) outage_.failed(cause);

@@ -18,7 +18,13 @@ void EventLoop::deliver() {
   for (auto now = Monotonic::now(); !lease_.lost(now) && !recorder_.fenced(); now = Monotonic::now()) {
     sender.work();
     now = Monotonic::now();
-    if (follow_the_pool(now)) feeder.rescan();
+    const bool stuck = feeder.stuck(now) || recorder_.stuck(now);
+    context_.healthy = !stuck;
+    if (context_.stopping) {
+      recorder_.wind_down();
+      if (stuck && sender.idle()) return;
+    }
+    if (follow_the_pool(stuck || context_.stopping, now)) feeder.rescan();
     polling_.notified(lease_.take_notifications(), now);
     if (now >= next_tidy) {
       roster_.tidy(now, feeder.crowded());
@@ -27,7 +33,7 @@ void EventLoop::deliver() {
     feeder.take_in();
     recorder_.take_in();
     roster_.wake_targets(now);
-    auto until = std::min(sender.step(now), lease_.expires_at());
+    auto until = std::min({sender.step(now), lease_.expires_at(), now + 1s});
     now = Monotonic::now();
     until = std::min({until, feeder.step(now), recorder_.step(now), roster_.next_wake()});
     if (context_.stopping && roster_.size() == 0 && recorder_.all_recorded()) return;
@@ -36,18 +42,12 @@ void EventLoop::deliver() {
 }
 
 /// Returns whether the share has changed.
-bool EventLoop::follow_the_pool(Instant now) {
-  const bool stopping = context_.stopping;
-  if (stopping) {
-    lease_.announce_stop();
-    recorder_.wind_down();
-  }
+bool EventLoop::follow_the_pool(bool standing_aside, Instant now) {
+  lease_.stand_aside(standing_aside);
   if (const int changes = lease_.pool_changes(); std::exchange(pool_changes_, changes) != changes) {
     recorder_.rescan_retries();
-  } else if (!stopping) {
-    return false;
   }
-  const auto share = stopping ? Share() : lease_.share();
+  const auto share = standing_aside ? Share() : lease_.share();
   if (share == roster_.share()) return false;
   roster_.set_share(share, now);
   return true;

@@ -21,7 +21,7 @@ class EventLoop {
   void record_the_rest();
 
  private:
-  bool follow_the_pool(Instant now);
+  bool follow_the_pool(bool standing_aside, Instant now);
 
   Context& context_;
   Lease& lease_;

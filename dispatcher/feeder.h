@@ -25,6 +25,8 @@ class Feeder {
   /// Looks at the whole queue again, as when the share has changed.
   void rescan();
 
+  [[nodiscard]] bool stuck(Instant now) const { return database_.stuck(now); }
+
   /// Whether targets wait because the roster is full.
   [[nodiscard]] bool crowded() const;
 

@@ -44,9 +44,13 @@ void Lanes::read_again_from(storage::Lane which, std::int64_t position) {
 
 void Lanes::unread() {
   for (const auto lane : all_lanes) {
-    if (!at(lane).buffered.empty()) read_again_from(lane, at(lane).buffered.front().position);
-    ++at(lane).generation;
+    if (!at(lane).buffered.empty()) unread(lane);
   }
+}
+
+void Lanes::unread(storage::Lane which) {
+  const auto& lane = at(which);
+  read_again_from(which, lane.buffered.empty() ? lane.cursor : lane.buffered.front().position);
 }
 
 void Lanes::start_over() {

@@ -37,6 +37,8 @@ class Lanes {
   void read_again_from(storage::Lane lane, std::int64_t position);
   /// Gives up what is buffered, to read it again later.
   void unread();
+  /// The same for one lane. This also voids a read under way.
+  void unread(storage::Lane lane);
   /// Forgets all that is known about the queue.
   void start_over();
   /// Notes that the queue is empty.

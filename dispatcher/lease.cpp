@@ -52,8 +52,8 @@ Share Lease::share() const {
   return Share::of(id_, workers_);
 }
 
-void Lease::announce_stop() {
-  if (!stopping_.exchange(true)) doorbell_.ring();
+void Lease::stand_aside(bool aside) {
+  if (standing_aside_.exchange(aside) != aside) doorbell_.ring();
 }
 
 std::exception_ptr Lease::fatal_error() const {
@@ -96,12 +96,12 @@ void Lease::renew(storage::Connection& db) {
     context_.stopping = true;
     context_.doorbell.ring();
   }
-  const bool stopping = stopping_;
+  const bool aside = standing_aside_;
   const auto asked = Monotonic::now();
-  const auto workers = storage::renew_lease(db, id_, lease_length, stopping);
+  const auto workers = storage::renew_lease(db, id_, lease_length, aside);
   const auto answered = Monotonic::now();
   expires_at_ = workers && !lost(answered) ? asked + lease_length - safety_margin : Instant();
-  if (stopping && !std::exchange(stop_announced_, true)) storage::announce_worker_change(db);
+  if (std::exchange(announced_aside_, aside) != aside) storage::announce_worker_change(db);
 
   const std::scoped_lock lock(mutex_);
   if (workers == workers_) return;
@@ -112,7 +112,7 @@ void Lease::renew(storage::Connection& db) {
 
 void Lease::listen_until_renewal(storage::Connection& db) {
   const auto until = std::min(Monotonic::now() + renewal_interval, expires_at());
-  for (auto now = Monotonic::now(); now < until && !closing_ && stopping_ == stop_announced_;
+  for (auto now = Monotonic::now(); now < until && !closing_ && standing_aside_ == announced_aside_;
        now = Monotonic::now()) {
     const auto payloads = db.notifications();
     if (payloads.empty()) {

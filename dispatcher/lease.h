@@ -38,8 +38,8 @@ class Lease {
   [[nodiscard]] Share share() const;
   int take_notifications() { return notifications_.exchange(0); }
 
-  /// Gives the share to the other workers.
-  void announce_stop();
+  /// Gives the share to the other workers, or takes it back.
+  void stand_aside(bool aside);
   /// Set if the schema or the key has changed to one that this worker does not have.
   [[nodiscard]] std::exception_ptr fatal_error() const;
 
@@ -53,9 +53,9 @@ class Lease {
   std::atomic<Instant> expires_at_ = Instant::max();
   std::atomic<int> pool_changes_ = 0;
   std::atomic<int> notifications_ = 0;
-  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> standing_aside_ = false;
   std::atomic<bool> closing_ = false;
-  bool stop_announced_ = false;
+  bool announced_aside_ = false;
   const Doorbell doorbell_;
 
   mutable std::mutex mutex_;

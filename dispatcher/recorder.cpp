@@ -119,10 +119,7 @@ void Recorder::batch_written(const storage::Batch& batch) {
     auto& target = *roster_.find(outcome.key.target);
     if (--target.unrecorded > 0) continue;
     // What a retry held back is free to go once that has ended.
-    if (target.ordered && outcome.number > 1) {
-      target.lanes.read_again_from(storage::Lane::new_messages,
-                                   target.lanes[storage::Lane::new_messages].cursor);
-    }
+    if (target.ordered && outcome.number > 1) target.lanes.unread(storage::Lane::new_messages);
     roster_.review(target, now);
   }
   for (const auto id : batch.released) roster_.erase(*roster_.find(id));

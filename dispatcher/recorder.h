@@ -34,6 +34,7 @@ class Recorder {
   /// Whether so much is unrecorded that no more requests should start. A crash repeats all of it.
   [[nodiscard]] bool backed_up() const;
   [[nodiscard]] bool all_recorded() const { return !database_.busy() && !has_batch() && to_report_.empty(); }
+  [[nodiscard]] bool stuck(Instant now) const { return database_.stuck(now); }
   /// Whether the database has refused a batch because the lease was ended.
   [[nodiscard]] bool fenced() const { return fenced_; }
 

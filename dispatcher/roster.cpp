@@ -28,7 +28,7 @@ Target& Roster::load(const storage::ClaimedTarget& row) {
     ++target.tenant_load->targets;
   }
   try {
-    target.configure(row, policy_of(row), context_.keyring);
+    if (target.configure(row)) target.start_sending(row, policy_of(row), context_.keyring);
   } catch (const Error& error) {
     // With the wrong key, the lease's next renewal stops the worker.
     log(context_.options.log, LogLevel::error, "cannot send to {}: {}", target.label(), error.what());
@@ -45,7 +45,7 @@ std::shared_ptr<const Policy> Roster::policy_of(const storage::ClaimedTarget& ro
 }
 
 void Roster::erase(Target& target) {
-  if (target.has_work() && share_.contains(target.share_point)) unclaimed.push_back(target.id);
+  if (target.may_have_work() && share_.contains(target.share_point)) unclaimed.push_back(target.id);
   set_busy(target, false);
   ready.remove(target.id);
   hungry.remove(target.id);
@@ -72,6 +72,8 @@ void Roster::review(Target& target, Instant now) {
     return;
   }
   if (!has_work) return;
+  // What cannot go out soon must not keep the memory that other targets need.
+  if (!target.is_busy && (free >= now + slow_request || !target.lanes.can_take())) target.lanes.unread();
   if (free > now && std::exchange(target.wakes_at, free) != free) alarms_.emplace(free, target.id);
   if (can_start(target, now)) {
     ready.push(target.standing(), target.tenant, target.id);
@@ -145,9 +147,9 @@ void Roster::wake_targets(Instant now) {
 void Roster::tidy(Instant now, bool crowded) {
   std::erase_if(working_, [&](TargetId id) {
     auto* target = find(id);
-    if (target != nullptr && target->in_flight > 0 && now - target->last_progress > slow_request) {
-      target->slow = true;
-      target->lanes.unread();
+    if (target != nullptr && now - target->last_progress > slow_request) {
+      target->slow = target->slow || target->in_flight > 0;
+      if (target->slow || !target->lanes.can_take()) target->lanes.unread();
       review(*target, now);
     }
     return target == nullptr || !target->is_busy;
@@ -156,7 +158,7 @@ void Roster::tidy(Instant now, bool crowded) {
   if (!crowded && now < next_eviction_) return;
   next_eviction_ = now + idle_target_stay / 4;
   for (auto& [id, target] : targets_) {
-    const bool idle = !target.has_work() && (crowded || now - target.last_progress > idle_target_stay);
+    const bool idle = !target.may_have_work() && (crowded || now - target.last_progress > idle_target_stay);
     const bool had_its_turn = crowded && now - target.last_progress > slow_request;
     if (target.in_flight > 0 || !(idle || had_its_turn)) continue;
     target.leaving = true;

@@ -117,7 +117,7 @@ void Sender::on_answer(Slot& slot, Answer answer) {
   } else {
     conclusions_.log_repeated(attempt, std::move(answer), now);
     attempt.is_repeat = true;
-    if (target.mode != Target::Mode::sending) {
+    if (target.mode != Target::Mode::sending || target.version != attempt.version) {
       put_back(attempt, "", now);
     } else if (send(slot, *other_key, now)) {
       return;

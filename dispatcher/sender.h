@@ -21,6 +21,8 @@ class Sender {
   /// Starts what it can in a moment, and returns when to call again.
   Instant step(Instant now);
 
+  [[nodiscard]] bool idle() const { return slots_.empty(); }
+
   /// Waits for the network, the doorbell or `until`.
   void wait(Instant until);
   /// Handles what `wait` found.

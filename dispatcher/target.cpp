@@ -7,13 +7,11 @@
 
 namespace depesche::dispatcher {
 
-void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
-                       const Keyring& keyring) {
+bool Target::configure(const storage::ClaimedTarget& row) {
   tenant = row.tenant;
   share_point = row.share_point;
   public_id = row.public_id;
   version = row.version;
-  policy = std::move(row_policy);
   rate_limit = row.rate_limit;
   ordered = row.ordered;
   if (std::exchange(health_epoch, row.health_epoch) != row.health_epoch) {
@@ -34,8 +32,11 @@ void Target::configure(const storage::ClaimedTarget& row, std::shared_ptr<const 
     mode = Mode::waiting;
   }
   endpoint = std::make_shared<Endpoint>(Endpoint{.url = row.url});
-  if (mode != Mode::waiting || row.state != "active" || !row.sending) return;
+  return mode == Mode::waiting && row.state == "active" && row.sending;
+}
 
+void Target::start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
+  policy = std::move(row_policy);
   if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
   std::vector<SigningKey> keys;
   for (const auto& secret : row.secrets) {

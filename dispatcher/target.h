@@ -32,14 +32,17 @@ struct Target {
 
   Target(TargetId target_id, std::int64_t& buffered_bytes) : id(target_id), lanes(buffered_bytes) {}
 
-  /// Takes over a new version of the target's row. Throws if its secrets cannot be opened.
-  void configure(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
-                 const Keyring& keyring);
+  /// Takes over a new version of the target's row, and returns whether it should `start_sending`.
+  bool configure(const storage::ClaimedTarget& row);
+  /// Throws if the row's secrets cannot be opened.
+  void start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring);
 
   /// How many requests the rules allow in flight.
   [[nodiscard]] int limit() const { return ordered || observed.health.throttled ? 1 : policy->concurrency; }
   [[nodiscard]] bool may_send() const { return mode == Mode::sending && !leaving; }
   [[nodiscard]] bool has_work() const { return lanes.first_with_work().has_value(); }
+  /// Reads do not show what a retry holds back, and no arrival marks the moment that it is cancelled.
+  [[nodiscard]] bool may_have_work() const { return has_work() || (ordered && mode == Mode::sending); }
   [[nodiscard]] Standing standing() const;
   /// "tgt_… (host)", for the log.
   [[nodiscard]] std::string label() const;

@@ -38,9 +38,8 @@ struct Worker::Parts {
     log(context.options.log, LogLevel::info, "worker {:x} joined, with at most {} requests in flight",
         lease.id(), capacity);
     EventLoop loop(context, lease, capacity);
-    healthy = true;
     loop.deliver();
-    healthy = false;
+    context.healthy = false;
     if (!context.stopping)
       log(context.options.log, LogLevel::warning, "worker {:x} lost its lease and will join again",
           lease.id());
@@ -49,7 +48,6 @@ struct Worker::Parts {
 
   Context context;
   const int capacity = most_in_flight(context.options);
-  std::atomic<bool> healthy = false;
 };
 
 Worker::Worker(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {
@@ -77,7 +75,7 @@ void Worker::stop() noexcept {
   parts_->context.doorbell.ring();
 }
 
-bool Worker::healthy() const noexcept { return parts_->healthy; }
+bool Worker::healthy() const noexcept { return parts_->context.healthy; }
 
 std::string Worker::metrics() const {
   return parts_->context.metrics.text(parts_->context.options.database_url);

@@ -1,6 +1,15 @@
 -- Tenants and targets have a small internal id, and a public_id that users see.
 -- Intervals hold no days or months, so that they mean the same in every time zone.
 
+DO $$
+BEGIN
+  IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
+    RAISE invalid_parameter_value USING MESSAGE = format(
+      'the database''s encoding is %s, which cannot hold every body and response; use one with UTF8',
+      current_setting('server_encoding'));
+  END IF;
+END $$;
+
 CREATE TABLE depesche.settings (
   only_row        boolean PRIMARY KEY DEFAULT true CHECK (only_row),
   retention       interval NOT NULL DEFAULT '168 hours',
@@ -108,7 +117,7 @@ CREATE TABLE depesche.workers (
   name             text NOT NULL,
   started_at       timestamptz NOT NULL DEFAULT now(),
   expires_at       timestamptz NOT NULL,
-  stopping         boolean NOT NULL DEFAULT false,  -- finishing its requests, and without a share
+  standing_aside   boolean NOT NULL DEFAULT false,  -- without a share: it is stopping, or cannot work
   sends_mail       boolean NOT NULL,
   key_fingerprints text[] NOT NULL
 );

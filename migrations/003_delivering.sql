@@ -1,4 +1,7 @@
 -- Whatever a worker writes is one call of a function here. A worker that freezes can then hold no lock.
+--
+-- No statement joins the queue: once a vacuum has found it empty, the planner would scan all of it for
+-- each row of the other side. Rows are looked up one by one instead, and changed by their address.
 
 CREATE FUNCTION depesche.lock_segments(exclusive boolean) RETURNS void LANGUAGE sql VOLATILE
   RETURN CASE WHEN exclusive THEN pg_advisory_xact_lock(hashtext('depesche.segments'), 0)
@@ -24,13 +27,15 @@ CREATE FUNCTION depesche.end_deliveries(target_ids integer[], message_ids uuid[]
 RETURNS integer LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
+  addresses tid[];
   letters depesche.dead_letters[];
   report record;
 BEGIN
   PERFORM depesche.lock_segments(exclusive => false);
-  WITH ended AS (
-    DELETE FROM depesche.queue q USING unnest(target_ids, message_ids) AS e (target_id, message_id)
-    WHERE q.message_id = e.message_id AND q.target_id = e.target_id RETURNING q.*),
+  addresses := ARRAY(
+    SELECT (SELECT ctid FROM depesche.queue WHERE message_id = e.message AND target_id = e.target FOR UPDATE)
+    FROM unnest(target_ids, message_ids) AS e (target, message));
+  WITH ended AS (DELETE FROM depesche.queue WHERE ctid = ANY (addresses) RETURNING *),
   written AS (
     INSERT INTO depesche.dead_letters AS d (message_id, segment, target_id, state, cause)
     SELECT message_id, segment, target_id, new_state, new_cause FROM ended
@@ -45,7 +50,8 @@ BEGIN
         SELECT t.tenant_id, n.public_id AS tenant, t.public_id AS target, t.environment, d.message_id,
                m.event_type, n.owner_email
         FROM unnest(letters) d
-        JOIN depesche.messages m ON m.segment = d.segment AND m.id = d.message_id
+        JOIN LATERAL (SELECT event_type FROM depesche.messages
+                      WHERE segment = d.segment AND id = d.message_id LIMIT 1) m ON true
         JOIN depesche.targets t ON t.id = d.target_id
         JOIN depesche.tenants n ON n.id = t.tenant_id),
       noted AS (
@@ -153,8 +159,9 @@ CREATE FUNCTION depesche.record_outcomes(
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   live_segments integer[];
+  addresses tid[];  -- NULL where the queue row is gone, or has been queued anew
   removed integer;
-  discard_cause text;
+  outcome record;
 BEGIN
   -- The fence: taking over starts with deleting this row, under the same lock.
   PERFORM pg_advisory_xact_lock(worker), depesche.lock_segments(exclusive => false);
@@ -187,36 +194,34 @@ BEGIN
     OFFSET 0) located
   WHERE segment IS NOT NULL;
 
-  DELETE FROM depesche.queue q
-  USING (SELECT unnest(target_ids) AS target_id, unnest(message_ids) AS message_id, unnest(txids) AS txid,
-                unnest(fates) AS fate) o
-  WHERE o.fate = 'delivered' AND q.message_id = o.message_id AND q.target_id = o.target_id
-    AND q.txid IS NOT DISTINCT FROM o.txid;
+  addresses := ARRAY(
+    SELECT (SELECT ctid FROM depesche.queue
+            WHERE message_id = o.message AND target_id = o.target AND txid IS NOT DISTINCT FROM o.txid)
+    FROM (SELECT unnest(target_ids) AS target, unnest(message_ids) AS message, unnest(txids) AS txid) o);
+  DELETE FROM depesche.queue WHERE ctid = ANY (ARRAY(
+    SELECT address FROM (SELECT unnest(addresses) AS address, unnest(fates) AS fate) o WHERE fate = 'delivered'));
   GET DIAGNOSTICS removed = ROW_COUNT;
   IF removed = cardinality(fates) THEN
     RETURN true;
   END IF;
 
-  -- A delivery that was cancelled or set aside in mid-flight did arrive, after all.
-  IF removed < cardinality(array_positions(fates, 'delivered')) THEN
-    DELETE FROM depesche.dead_letters d USING unnest(target_ids, message_ids, fates) AS o (target_id, message_id, fate)
-    WHERE o.fate = 'delivered' AND d.target_id = o.target_id AND d.message_id = o.message_id;
-  END IF;
-
-  UPDATE depesche.queue q
-  SET lane = 3, txid = NULL, position = o.next_attempt, attempts = o.number, deadline = o.deadline
-  FROM unnest(target_ids, message_ids, txids, fates, numbers, next_attempts, deadlines)
-    AS o (target_id, message_id, txid, fate, number, next_attempt, deadline)
-  WHERE o.fate = 'retry' AND q.message_id = o.message_id AND q.target_id = o.target_id
-    AND q.txid IS NOT DISTINCT FROM o.txid;
-
-  FOREACH discard_cause IN ARRAY ARRAY['attempts', 'deadline', 'retry_after'] LOOP
-    CONTINUE WHEN discard_cause <> ALL (fates);
-    PERFORM depesche.end_deliveries(array_agg(o.target_id), array_agg(o.message_id), 'discarded', discard_cause)
-    FROM unnest(target_ids, message_ids, txids, fates) AS o (target_id, message_id, txid, fate)
-    JOIN depesche.queue q USING (message_id, target_id)
-    WHERE o.fate = discard_cause AND q.txid IS NOT DISTINCT FROM o.txid;
+  FOR outcome IN
+    SELECT * FROM unnest(addresses, target_ids, message_ids, fates, numbers, next_attempts, deadlines)
+      AS o (address, target, message, fate, number, next_attempt, deadline)
+    WHERE fate = CASE WHEN address IS NULL THEN 'delivered' ELSE 'retry' END
+  LOOP
+    IF outcome.fate = 'retry' THEN
+      UPDATE depesche.queue
+      SET lane = 3, txid = NULL, position = outcome.next_attempt, attempts = outcome.number, deadline = outcome.deadline
+      WHERE ctid = outcome.address;
+    ELSE  -- It was cancelled or set aside in mid-flight, but did arrive.
+      DELETE FROM depesche.dead_letters WHERE target_id = outcome.target AND message_id = outcome.message;
+    END IF;
   END LOOP;
+
+  PERFORM depesche.end_deliveries(array_agg(target), array_agg(message), 'discarded', fate)
+  FROM unnest(addresses, target_ids, message_ids, fates) AS o (address, target, message, fate)
+  WHERE fate IN ('attempts', 'deadline', 'retry_after') AND address IS NOT NULL GROUP BY fate;
   RETURN true;
 END $$;
 
@@ -236,46 +241,51 @@ DECLARE
   grace constant bigint := 500000;
   target_ids integer[];
   message_ids uuid[];
+  overdue_too boolean;
 BEGIN
   PERFORM depesche.lock_segments(exclusive => false);
+  SELECT array_agg(target_id), array_agg(message_id), count(*) INTO target_ids, message_ids, discarded FROM (
+    SELECT target_id, message_id FROM depesche.queue
+    WHERE deadline IS NOT NULL AND lane = 0 AND position < present - grace ORDER BY position LIMIT batch) overdue;
+  IF discarded > 0 THEN
+    -- An ordered target's worker must learn that what follows is no longer held back.
+    UPDATE depesche.targets SET version = version + 1 WHERE id = ANY (target_ids) AND ordered;
+    discarded := depesche.end_deliveries(target_ids, message_ids, 'discarded', 'deadline');
+  END IF;
+
   WITH due AS (
-    SELECT ctid, position FROM depesche.queue
+    SELECT ctid, position, deadline < now() AS overdue FROM depesche.queue
     WHERE deadline IS NOT NULL AND lane = 3 AND position BETWEEN since AND present
     ORDER BY position LIMIT batch FOR UPDATE SKIP LOCKED),
   moved AS (
     UPDATE depesche.queue SET lane = 0, position = depesche.microseconds(deadline), txid = pg_current_xact_id()
     WHERE ctid = ANY (ARRAY(SELECT ctid FROM due)))
-  SELECT count(*), CASE WHEN count(*) = batch THEN max(position) ELSE present END INTO made_due, advanced_until
-  FROM due;
+  SELECT count(*), CASE WHEN count(*) = batch THEN max(position) ELSE present END, bool_or(overdue)
+  INTO made_due, advanced_until, overdue_too FROM due;
   IF made_due > 0 THEN
     PERFORM depesche.wake_workers();
   END IF;
   SELECT position INTO next_due FROM depesche.queue
   WHERE deadline IS NOT NULL AND lane = 3 AND position >= advanced_until ORDER BY position LIMIT 1;
-
-  SELECT array_agg(target_id), array_agg(message_id), count(*) INTO target_ids, message_ids, discarded FROM (
-    SELECT target_id, message_id FROM depesche.queue
-    WHERE deadline IS NOT NULL AND lane = 0 AND position < present - grace
-    ORDER BY position LIMIT batch FOR UPDATE SKIP LOCKED) overdue;
-  IF discarded > 0 THEN
-    -- An ordered target's worker must learn that what follows is no longer held back.
-    UPDATE depesche.targets SET version = version + 1 WHERE id = ANY (target_ids) AND ordered;
-    discarded := depesche.end_deliveries(target_ids, message_ids, 'discarded', 'deadline');
+  IF target_ids IS NOT NULL OR overdue_too THEN
     next_due := present;
   END IF;
 END $$;
 
 -- Renews a lease unless it has run out, ends those that have, and returns the workers with a share.
 -- Returns NULL if the lease is lost.
-CREATE FUNCTION depesche.renew_lease(worker bigint, lease interval, is_stopping boolean)
+CREATE FUNCTION depesche.renew_lease(worker bigint, lease interval, aside boolean)
 RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+  joined_at timestamptz;
 BEGIN
-  UPDATE depesche.workers SET expires_at = clock_timestamp() + lease, stopping = is_stopping
-  WHERE id = worker AND expires_at > clock_timestamp();
+  UPDATE depesche.workers SET expires_at = clock_timestamp() + lease, standing_aside = aside
+  WHERE id = worker AND expires_at > clock_timestamp() RETURNING started_at INTO joined_at;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
-  DELETE FROM depesche.workers WHERE id IN (
+  -- After an outage, the first worker back leaves the others a moment to record what they have.
+  DELETE FROM depesche.workers WHERE joined_at < now() - interval '1.5 seconds' AND id IN (
     SELECT id FROM depesche.workers
     WHERE CASE WHEN expires_at < now() THEN pg_try_advisory_xact_lock(id) END FOR UPDATE SKIP LOCKED);
   IF FOUND THEN
@@ -283,5 +293,5 @@ BEGIN
   END IF;
   PERFORM setval('depesche.notify_from', present) FROM depesche.microseconds(clock_timestamp()) present
   WHERE present > pg_sequence_last_value('depesche.notify_from');
-  RETURN ARRAY(SELECT id FROM depesche.workers WHERE NOT stopping ORDER BY id);
+  RETURN ARRAY(SELECT id FROM depesche.workers WHERE NOT standing_aside AND expires_at > now() ORDER BY id);
 END $$;

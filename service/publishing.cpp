@@ -98,7 +98,7 @@ std::int64_t Admin::publish_lines(const NewMessage& common, std::istream& lines)
   auto& db = session().db();
   LineBatches batches(lines);
   try {
-    storage::Transaction transaction(db);
+    storage::Transaction transaction(db, std::chrono::seconds(0));  // the source may be a slow pipe
     std::int64_t published = 0;
     // The first batch is empty, which checks the tenant, the type and the environment.
     do {

@@ -52,7 +52,7 @@ Attempt send_test(service::Session& session, const storage::TargetRow& row,
 TestResult Admin::test_target(const std::string& id) {
   auto& session = this->session();
   auto& db = session.db();
-  const storage::Transaction turn(db);
+  const storage::Transaction turn(db, std::chrono::seconds(0));
   // An owner does not get to wait, or repeated clicks would tie up the server's connections.
   if (!storage::take_test_turn(db, session.target(id).id, /*wait=*/!session.restricted())) {
     fail(ErrorCode::conflict, "a test of target {} is under way; try again when it has ended", id);

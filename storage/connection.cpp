@@ -160,8 +160,8 @@ void Connection::give_up(std::string_view reason) {
   fail(ErrorCode::unavailable, "lost the database connection: {}", reason);
 }
 
-Transaction::Transaction(Connection& connection) : connection_(connection) {
-  connection_.execute("BEGIN ISOLATION LEVEL READ COMMITTED");
+Transaction::Transaction(Connection& connection, std::chrono::seconds patience) : connection_(connection) {
+  connection_.execute(fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'", patience.count()));
 }
 
 Transaction::~Transaction() {

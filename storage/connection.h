@@ -67,7 +67,9 @@ class Connection {
 /// Rolls back unless committed. It reads committed data, whatever the database's default isolation is.
 class Transaction {
  public:
-  explicit Transaction(Connection& connection);
+  /// The server ends a transaction whose client falls silent for longer than `patience`, so that a
+  /// frozen process cannot keep locks that a worker needs. Zero is no limit.
+  explicit Transaction(Connection& connection, std::chrono::seconds patience = std::chrono::seconds(5));
   ~Transaction();
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;

@@ -86,9 +86,9 @@ ReplayedBatch replay_batch(Connection& db, const ReplaySelection& selection, con
   }
   const auto sql = fmt::format(R"(
     WITH chosen AS MATERIALIZED (
-      SELECT id, target_id, segment, octet_length(body) AS body_size,
-             (SELECT lane FROM depesche.queue q WHERE q.message_id = m.id AND q.target_id = m.target_id) AS lane
-      FROM ({}) m
+      SELECT id, target_id, segment, octet_length(body) AS body_size, q.*
+      FROM ({}) m LEFT JOIN LATERAL (
+        SELECT lane, ctid AS address FROM depesche.queue WHERE message_id = m.id AND target_id = m.target_id LIMIT 1) q ON true
       WHERE NOT cancelled AND ($6 IS NULL OR id = $6) AND (event_type LIKE ANY (depesche.like_patterns($7))) IS TRUE
         AND segment <> ALL (ARRAY(SELECT id FROM depesche.segments WHERE state = 'expired'))),
     queued AS (
@@ -98,8 +98,7 @@ ReplayedBatch replay_batch(Connection& db, const ReplaySelection& selection, con
       DELETE FROM depesche.dead_letters d USING chosen c
       WHERE c.lane IS NULL AND NOT $8 AND d.segment = c.segment AND d.target_id = c.target_id AND d.message_id = c.id),
     hurried AS (
-      UPDATE depesche.queue q SET {} FROM chosen c
-      WHERE c.lane = 3 AND NOT $8 AND q.message_id = c.id AND q.target_id = c.target_id AND (q.lane = 3) IS TRUE)
+      UPDATE depesche.queue SET {} WHERE ctid = ANY (ARRAY(SELECT address FROM chosen WHERE lane = 3 AND NOT $8)))
     SELECT count(*) FILTER (WHERE lane IS NULL), count(*) FILTER (WHERE lane = 3), NOT $8 AND depesche.wake_workers()
     FROM chosen)",
                                selection.missed ? ended_undelivered : every_delivery, make_due);
@@ -116,13 +115,13 @@ std::int64_t hurry_retries(Connection& db, const ReplaySelection& selection) {
   const auto sql = fmt::format(R"(
     WITH waiting AS MATERIALIZED (
       SELECT q.* FROM (SELECT id FROM {} AND {}) t, LATERAL (
-        SELECT message_id, target_id, segment FROM depesche.queue WHERE target_id = t.id AND lane = 3 OFFSET 0) q
+        SELECT ctid AS address, message_id, segment FROM depesche.queue
+        WHERE target_id = t.id AND lane = 3 OFFSET 0) q
       WHERE message_id > $3 AND message_id <= $4 AND ('*' = ANY ($5) OR (
         SELECT event_type LIKE ANY (depesche.like_patterns($5)) FROM depesche.messages
         WHERE segment = q.segment AND id = q.message_id))),
     hurried AS (
-      UPDATE depesche.queue q SET {} FROM waiting w
-      WHERE NOT $6 AND q.message_id = w.message_id AND q.target_id = w.target_id AND (q.lane = 3) IS TRUE)
+      UPDATE depesche.queue SET {} WHERE ctid = ANY (ARRAY(SELECT address FROM waiting WHERE NOT $6)))
     SELECT count(*), NOT $6 AND depesche.wake_workers() FROM waiting)",
                                selected_targets, can_receive, make_due);
   return db

@@ -43,8 +43,8 @@ void join_pool(Connection& db, WorkerId worker, const WorkerProfile& profile, Du
 }
 
 std::optional<std::vector<WorkerId>> renew_lease(Connection& db, WorkerId worker, Duration lease,
-                                                 bool stopping) {
-  return db.prepared("SELECT depesche.renew_lease($1, $2, $3)", worker, lease, stopping)
+                                                 bool standing_aside) {
+  return db.prepared("SELECT depesche.renew_lease($1, $2, $3)", worker, lease, standing_aside)
       .value<std::optional<std::vector<WorkerId>>>();
 }
 

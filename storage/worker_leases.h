@@ -29,7 +29,7 @@ void join_pool(Connection& db, WorkerId worker, const WorkerProfile& profile, Du
 
 /// The workers that have a share, or nothing if the lease has run out.
 std::optional<std::vector<WorkerId>> renew_lease(Connection& db, WorkerId worker, Duration lease,
-                                                 bool stopping);
+                                                 bool standing_aside);
 
 /// Ends the lease, which frees its targets at once.
 void leave_pool(Connection& db, WorkerId worker);

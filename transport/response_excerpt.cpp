@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/handle.h"
 #include "core/text.h"
@@ -13,10 +14,12 @@ namespace depesche {
 namespace {
 
 /// The value, the token in "Bearer token", and each as JSON or a URL would spell it.
-std::vector<std::string> spellings_of(std::string_view value) {
+std::set<std::string> spellings_of(std::string_view value) {
   constexpr std::size_t shortest_token = 8;
+  constexpr std::size_t most_tokens = 8;
   auto parts = split(value, " ;,=\"");
   std::erase_if(parts, [](const std::string& part) { return part.size() < shortest_token; });
+  parts.resize(std::min(parts.size(), most_tokens));
   parts.emplace_back(value);
   parts.emplace_back(value.substr(value.find(' ') + 1));
   auto spellings = parts;
@@ -28,7 +31,7 @@ std::vector<std::string> spellings_of(std::string_view value) {
         curl_easy_escape(nullptr, part.data(), static_cast<int>(part.size())));
     spellings.emplace_back(escaped.get());
   }
-  return spellings;
+  return {spellings.begin(), spellings.end()};
 }
 
 }  // namespace
@@ -37,7 +40,7 @@ std::string response_excerpt(std::string_view response, const std::vector<std::s
   std::string masked(response);
   for (const std::string_view header : headers) {
     for (const auto& secret : spellings_of(trim(header.substr(header.find(':') + 1)))) {
-      for (auto at = response.find(secret); at < excerpt_size; at = response.find(secret, at + 1)) {
+      for (auto at = response.find(secret); at < excerpt_size; at = response.find(secret, at + secret.size())) {
         std::fill_n(&masked[at], secret.size(), '*');
       }
     }

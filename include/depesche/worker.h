@@ -25,7 +25,7 @@ class Worker {
   /// wait. It is safe from any thread, from a signal handler, and before `run()`.
   void stop() noexcept;
 
-  /// Whether the worker holds a lease, and so can deliver. Safe from any thread.
+  /// Whether the worker holds a lease and can read and record deliveries. Safe from any thread.
   [[nodiscard]] bool healthy() const noexcept;
 
   /// The worker's metrics in Prometheus's text format. Safe from any thread.
