@@ -7,9 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The busy targets divide these among them.
-constexpr int read_ahead_bytes = 4 << 20;
-constexpr int free_window = 32;
+/// The busy targets divide this among them.
+constexpr int read_ahead_bytes = 3 << 20;
 
 constexpr int most_read_ahead = 1000;
 constexpr Duration idle_target_stay = 1min;
@@ -75,11 +74,7 @@ void Roster::review(Target& target, Instant now) {
   // What cannot go out soon must not keep the memory that other targets need.
   if (!target.is_busy && (free >= now + slow_request || !target.lanes.can_take())) target.lanes.unread();
   if (free > now && std::exchange(target.wakes_at, free) != free) alarms_.emplace(free, target.id);
-  if (can_start(target, now)) {
-    ready.push(target.standing(), target.tenant, target.id);
-  } else if (target.in_flight >= window(target) && target.in_flight < target.limit()) {
-    enlist(target.is_cramped, cramped);
-  }
+  if (can_start(target, now)) ready.push(target.standing(), target.tenant, target.id);
   if (!target.is_being_read &&
       std::ranges::any_of(all_lanes, [&](auto lane) { return needs_read(target, lane, now); })) {
     hungry.push(target.standing(), target.tenant, target.id);
@@ -88,7 +83,7 @@ void Roster::review(Target& target, Instant now) {
 
 bool Roster::can_start(const Target& target, Instant now) const {
   // An ordered target also waits for the record, so that a crash repeats only the latest message.
-  return target.may_send() && target.in_flight < window(target) && target.lanes.can_take() &&
+  return target.may_send() && target.in_flight < target.limit() && target.lanes.can_take() &&
          free_at(target) <= now && !(target.ordered && target.unrecorded > 0);
 }
 
@@ -113,10 +108,6 @@ Instant Roster::free_at(const Target& target) const {
   const auto& hold = target.observed.health.held_until;
   return std::max(
       {target.held_until, target.rate.next_start(), hold ? context_.clock.instant_at(*hold) : Instant()});
-}
-
-int Roster::window(const Target& target) const {
-  return std::min(target.limit(), std::max(target.window, free_window / std::max(busy_targets_, 1)));
 }
 
 void Roster::set_busy(Target& target, bool busy) {

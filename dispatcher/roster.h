@@ -49,7 +49,6 @@ class Roster {
 
   FairQueue ready;                  ///< Can start a request.
   FairQueue hungry;                 ///< Need deliveries from the database.
-  std::vector<TargetId> cramped;    ///< Could start one if their window were wider.
   std::vector<TargetId> set_aside;  ///< Disabled or removed, and have deliveries.
   std::vector<TargetId> finished;   ///< Leaving, and have nothing left to record.
   std::vector<TargetId> unclaimed;  ///< Were released although they have work in this share.
@@ -63,7 +62,6 @@ class Roster {
 
  private:
   [[nodiscard]] Instant free_at(const Target& target) const;
-  [[nodiscard]] int window(const Target& target) const;
   void set_busy(Target& target, bool busy);
   std::shared_ptr<const Policy> policy_of(const storage::ClaimedTarget& row);
 

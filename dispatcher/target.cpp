@@ -37,6 +37,7 @@ bool Target::configure(const storage::ClaimedTarget& row) {
 
 void Target::start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
   policy = std::move(row_policy);
+  origin = origin_of(row.url);
   if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
   std::vector<SigningKey> keys;
   for (const auto& secret : row.secrets) {

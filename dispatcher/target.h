@@ -56,6 +56,7 @@ struct Target {
   Mode mode = Mode::waiting;
   std::shared_ptr<const Policy> policy;
   std::shared_ptr<const Endpoint> endpoint;
+  std::size_t origin = 0;
   Signer signer;
   std::optional<int> rate_limit;
   bool ordered = false;
@@ -76,16 +77,11 @@ struct Target {
   Instant last_progress;
   bool slow = false;
 
-  /// How many connections the target has shown that it needs; see `Sender`.
-  int window = 1;
-  std::optional<Duration> idle_time_at_last_send;
-
   bool leaving = false;  ///< To be released once its requests are recorded.
   bool released = false;
 
   // Which of the roster's lists it is on.
   bool is_being_read = false;
-  bool is_cramped = false;
   bool is_busy = false;
   bool is_setting_aside = false;
   Instant wakes_at;

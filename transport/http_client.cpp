@@ -3,14 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "transport/target_url.h"
+
 namespace depesche {
-namespace {
-
-std::size_t origin_of(std::string_view url) {
-  return std::hash<std::string_view>()(url.substr(0, url.find('/', std::string_view("https://").size())));
-}
-
-}  // namespace
 
 HttpClient::HttpClient(const TransferRules& rules, int connections, const Doorbell& doorbell)
     : rules_(rules),
@@ -32,15 +27,21 @@ void HttpClient::start(Request request, std::function<bool()> may_send,
   transfer.on_answer = std::move(on_answer);
   transfer.origin = origin_of(request.endpoint->url);
   transfer.prepare(std::move(request));
-  pool_for(transfer.origin).add(transfer);
+  if (origins_.size() > 4 * connections_) origins_.clear();
+  auto& origin = origins_[transfer.origin];
+  transfer.resume_sessions_from(origin.tls_sessions);
+  if (origin.idle_connections.empty()) return pool_for_new_connection().add(transfer);
+  auto& pool = *origin.idle_connections.back();
+  origin.idle_connections.pop_back();
+  pool.add(transfer);
 }
 
-ConnectionPool& HttpClient::pool_for(std::size_t origin) {
-  if (const auto warm = warm_pools_.find(origin); warm != warm_pools_.end() && !warm->second.empty()) {
-    auto& pool = *warm->second.back();
-    warm->second.pop_back();
-    return pool;
-  }
+bool HttpClient::has_idle_connection(std::size_t origin) const {
+  const auto known = origins_.find(origin);
+  return known != origins_.end() && !known->second.idle_connections.empty();
+}
+
+ConnectionPool& HttpClient::pool_for_new_connection() {
   if (const auto roomy = std::ranges::find_if(pools_, &ConnectionPool::has_room); roomy != pools_.end())
     return *roomy;
   if (pools_.size() < connections_ / ConnectionPool::size) return pools_.emplace_back(sockets_, finished_);
@@ -68,10 +69,7 @@ void HttpClient::finish(Transfer& transfer, CURLcode result) {
     transfer.pool->add(transfer);
     return;
   }
-  if (result == CURLE_OK) {
-    if (warm_pools_.size() > 4 * connections_) warm_pools_.clear();
-    warm_pools_[transfer.origin].push_back(transfer.pool);
-  }
+  if (result == CURLE_OK) origins_[transfer.origin].idle_connections.push_back(transfer.pool);
   auto answer = transfer.take_answer(result);
   const auto on_answer = std::move(transfer.on_answer);
   idle_transfers_.push_back(&transfer);

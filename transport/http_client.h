@@ -25,13 +25,21 @@ class HttpClient {
   /// no, the answer is `our_fault` with no error text. `on_answer` is called from a later `work`.
   void start(Request request, std::function<bool()> may_send, std::function<void(Answer)> on_answer);
 
+  /// Whether a request to this `origin_of` would probably need no handshake.
+  [[nodiscard]] bool has_idle_connection(std::size_t origin) const;
+
   /// Sleeps until there is work, the doorbell rings or it is `until`. Calls nothing back.
   void wait(Instant until);
   /// Does the work that `wait` found.
   void work();
 
  private:
-  ConnectionPool& pool_for(std::size_t origin);
+  struct Origin {
+    std::vector<ConnectionPool*> idle_connections;  ///< The pool of each.
+    TlsSessions tls_sessions = make_tls_sessions();
+  };
+
+  ConnectionPool& pool_for_new_connection();
   void finish(Transfer& transfer, CURLcode result);
 
   const TransferRules& rules_;
@@ -41,8 +49,7 @@ class HttpClient {
   std::vector<ConnectionPool::Finished> finished_;
   std::deque<ConnectionPool> pools_;
   std::size_t next_pool_ = 0;
-  /// By the hash of host and port: for each connection left idle, the pool that has it.
-  std::unordered_map<std::size_t, std::vector<ConnectionPool*>> warm_pools_;
+  std::unordered_map<std::size_t, Origin> origins_;
   std::list<Transfer> transfers_;
   std::vector<Transfer*> idle_transfers_;
 };

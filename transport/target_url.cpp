@@ -105,6 +105,10 @@ std::string url_host(std::string_view url) {
   return std::string(authority.substr(0, authority.find_first_of("/?#")));
 }
 
+std::size_t origin_of(std::string_view url) {
+  return std::hash<std::string_view>()(url.substr(0, url.find('/', std::string_view("https://").size())));
+}
+
 std::vector<std::string> checked_headers(const std::vector<std::string>& headers) {
   if (headers.size() > most_headers)
     fail(ErrorCode::invalid, "a target can have at most {} headers", most_headers);

@@ -38,8 +38,12 @@ TransferRules::TransferRules(const Options& options)
                          curl_url_set(url.get(), CURLUPART_URL, proxy.c_str(), 0) != CURLUE_OK)) {
     fail(ErrorCode::misconfigured, "--proxy must look like http://HOST:PORT");
   }
-  tls_sessions.reset(curl_share_init());
-  curl_share_setopt(tls_sessions.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+}
+
+TlsSessions make_tls_sessions() {
+  TlsSessions sessions(curl_share_init(), curl_share_cleanup);
+  curl_share_setopt(sessions.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+  return sessions;
 }
 
 Transfer::Transfer(const TransferRules& rules) : rules_(rules), easy_(curl_easy_init()) {
@@ -76,7 +80,6 @@ Transfer::Transfer(const TransferRules& rules) : rules_(rules), easy_(curl_easy_
   curl_easy_setopt(easy(), CURLOPT_QUICK_EXIT, 1L);  // or ending a request waits for its DNS lookup
   curl_easy_setopt(easy(), CURLOPT_PROXY, "");       // empty, as opposed to unset, ignores the environment
   curl_easy_setopt(easy(), CURLOPT_NOPROXY, "");
-  curl_easy_setopt(easy(), CURLOPT_SHARE, rules.tls_sessions.get());
   rules.trust_store.apply_to(easy());
 }
 
@@ -107,6 +110,11 @@ void Transfer::prepare(Request request) {
     curl_easy_setopt(easy(), CURLOPT_PROXY, "");
     curl_easy_setopt(easy(), CURLOPT_CONNECT_TO, nullptr);
   }
+}
+
+void Transfer::resume_sessions_from(const TlsSessions& sessions) {
+  curl_easy_setopt(easy(), CURLOPT_SHARE, sessions.get());
+  tls_sessions_ = sessions;
 }
 
 bool Transfer::prepare_tunnel() {

@@ -24,8 +24,11 @@ struct TransferRules {
   AddressGuard guard;
   TrustStore trust_store;
   std::string proxy;
-  Handle<CURLSH, curl_share_cleanup> tls_sessions;
 };
+
+/// Lets a new connection resume an earlier one's TLS session. libcurl keeps only eight in each.
+using TlsSessions = std::shared_ptr<CURLSH>;
+TlsSessions make_tls_sessions();
 
 /// A libcurl easy handle that carries one request at a time.
 class Transfer {
@@ -38,6 +41,7 @@ class Transfer {
   [[nodiscard]] CURL* easy() const { return easy_.get(); }
 
   void prepare(Request request);
+  void resume_sessions_from(const TlsSessions& sessions);
 
   /// With a proxy, a first run only resolves and checks the host. This then prepares the second,
   /// which tunnels to that very address, and returns true.
@@ -78,6 +82,7 @@ class Transfer {
   Instant prepared_at_;
   std::vector<curl_slist> header_list_;
   Handle<curl_slist, curl_slist_free_all> tunnel_address_;
+  TlsSessions tls_sessions_;
   Handle<CURL, curl_easy_cleanup> easy_;
 };
 
