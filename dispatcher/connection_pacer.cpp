@@ -9,6 +9,7 @@ using namespace std::chrono_literals;
 
 /// The active hosts divide these among them, without having to show a need.
 constexpr int free_connections = 24;
+constexpr Duration census_length = 500ms;
 
 // A host's window doubles when one request is waited for long, or several in a row for a while.
 constexpr Duration long_wait = 24ms;
@@ -30,14 +31,17 @@ void widen(ConnectionPacer::Host& host) {
 }  // namespace
 
 int ConnectionPacer::room(const Host& host) const {
-  return std::max(host.window, free_connections / std::max(active_hosts_, 1)) - host.in_flight;
+  return std::max(host.window, free_connections / std::max({active_hosts_[0], active_hosts_[1], 1})) - host.in_flight;
 }
 
 int ConnectionPacer::handshake_room() const { return most_handshakes - handshakes_[0] - handshakes_[1]; }
 
 std::optional<ConnectionPacer::Ticket> ConnectionPacer::admit(const Target& target, bool has_idle_connection, Instant now) {
   Ticket ticket;
-  if (!target.slow) ticket.host = &hosts_[target.origin];
+  if (!target.slow) {
+    ticket.host = &hosts_[target.origin];
+    if (std::exchange(ticket.host->counted_in_census, census_began_) != census_began_) ++active_hosts_[0];
+  }
   if (!has_idle_connection) {
     auto* line = handshake_room() > 0 ? nullptr : &handshake_line_;
     if (ticket.host != nullptr && room(*ticket.host) <= 0) {
@@ -52,7 +56,7 @@ std::optional<ConnectionPacer::Ticket> ConnectionPacer::admit(const Target& targ
     ++handshakes_[0];
   }
   if (ticket.host != nullptr) {
-    if (ticket.host->in_flight++ == 0) ++active_hosts_;
+    ++ticket.host->in_flight;
     ticket.host->last_progress = now;
   }
   return ticket;
@@ -78,10 +82,7 @@ void ConnectionPacer::finished(Ticket& ticket, Instant now) {
   // Requests that ran side by side waited together, so each counts as a part of one wait.
   if (host.waits_in_a_row >= short_waits_to_widen * host.in_flight) widen(host);
   host.last_progress = now;
-  if (--host.in_flight == 0) {
-    --active_hosts_;
-    host.last_sent_at.reset();
-  }
+  if (--host.in_flight == 0) host.last_sent_at.reset();
   if (host.line) wake(*host.line, 1);
 }
 
@@ -95,6 +96,10 @@ void ConnectionPacer::add_idle_time(Duration waited, Instant now) {
 }
 
 void ConnectionPacer::step(Instant now) {
+  if (now - census_began_ > census_length) {
+    census_began_ = now;
+    active_hosts_ = {0, active_hosts_[0]};
+  }
   if (now >= next_widening_) widen_stalled_hosts(now);
   wake(handshake_line_, handshake_room());
   if (now >= next_forgetting_) {

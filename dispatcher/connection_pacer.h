@@ -35,6 +35,7 @@ class ConnectionPacer {
     int waits_in_a_row = 0;
     std::optional<Duration> last_sent_at;
     Instant last_progress;
+    Instant counted_in_census;
     std::unique_ptr<FairQueue> line;
   };
 
@@ -62,7 +63,9 @@ class ConnectionPacer {
   std::function<bool(TargetId)> wake_;
   std::unordered_map<std::size_t, Host> hosts_;
   std::unordered_set<Host*> hosts_with_lines_;
-  int active_hosts_ = 0;
+  /// How many hosts had requests in this census and the one before.
+  std::array<int, 2> active_hosts_{};
+  Instant census_began_;
   Instant next_widening_;
   Instant next_forgetting_;
 

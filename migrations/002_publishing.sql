@@ -43,11 +43,16 @@ BEGIN
   RETURN bytes;
 END $$;
 
-CREATE FUNCTION depesche.wrapped_body(id uuid, event_type text, at timestamptz, body bytea) RETURNS bytea
-LANGUAGE sql STABLE
-  RETURN convert_to(format('{"id":"%s","type":"%s","timestamp":"%s","data":',
-                           depesche.message_id_text(id), event_type, depesche.rfc3339(at)), 'UTF8')
+CREATE FUNCTION depesche.wrapped_body(id uuid, event_type text, occurred_at timestamptz, body bytea)
+RETURNS bytea LANGUAGE plpgsql AS $$
+BEGIN
+  IF occurred_at NOT BETWEEN '0001-01-01 00:00Z' AND '9999-12-31 23:59:59Z' THEN
+    RAISE invalid_parameter_value USING MESSAGE = format('occurred_at must be a time, got %s', occurred_at);
+  END IF;
+  RETURN convert_to(format('{"id":"%s","type":"%s","timestamp":"%s","data":', depesche.message_id_text(id),
+                           event_type, depesche.rfc3339(coalesce(occurred_at, clock_timestamp()))), 'UTF8')
          || body || '}'::bytea;
+END $$;
 
 -- The environment that a message or a new target belongs to.
 CREATE FUNCTION depesche.chosen_environment(wanted text, known text[]) RETURNS text LANGUAGE plpgsql AS $$
@@ -103,8 +108,7 @@ CREATE FUNCTION depesche.wake_workers() RETURNS boolean LANGUAGE sql VOLATILE
                    depesche.microseconds(clock_timestamp()) - pg_sequence_last_value('depesche.notify_from')
               THEN pg_notify('depesche', '') IS NOT NULL ELSE false END;
 
-CREATE FUNCTION depesche.store_messages(route depesche.route, ids uuid[], bodies bytea[], envelope boolean,
-                                        occurred_at timestamptz)
+CREATE FUNCTION depesche.store_messages(route depesche.route, ids uuid[], bodies bytea[])
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   -- A transaction stays with its first segment, as it may not see a partition attached since.
@@ -112,16 +116,9 @@ DECLARE
     nullif(current_setting('depesche.segment', true), ''),
     set_config('depesche.segment', pg_sequence_last_value('depesche.current_segment')::text, true))::integer;
 BEGIN
-  IF occurred_at NOT BETWEEN '0001-01-01 00:00Z' AND '9999-12-31 23:59:59Z' THEN
-    RAISE invalid_parameter_value USING MESSAGE = format('occurred_at must be a time, got %s', occurred_at);
-  END IF;
   WITH stored AS (
     INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
-    SELECT m.id, into_segment, route.tenant_id, route.environment, route.event_type, route.target_ids,
-           CASE WHEN envelope
-                THEN depesche.wrapped_body(m.id, route.event_type, coalesce(occurred_at, clock_timestamp()), m.body)
-                ELSE m.body END
-    FROM (SELECT unnest(ids) AS id, unnest(bodies) AS body) m
+    VALUES (unnest(ids), into_segment, route.tenant_id, route.environment, route.event_type, route.target_ids, unnest(bodies))
     RETURNING id, octet_length(body) AS body_size)
   INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
   SELECT id, into_segment, body_size, unnest(route.target_ids) FROM stored;
@@ -179,7 +176,8 @@ BEGIN
     holder := depesche.claim_idempotency_key(route, idempotency_key, id, bytes);
   END IF;
   IF holder = id THEN
-    woken := depesche.store_messages(route, ARRAY[id], ARRAY[bytes], envelope, occurred_at);
+    woken := depesche.store_messages(route, ARRAY[id], ARRAY[
+      CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, bytes) ELSE bytes END]);
   END IF;
   RETURN depesche.message_id_text(holder);
 END $$;
@@ -198,9 +196,12 @@ BEGIN
   IF route.tenant_id IS NULL OR coalesce(cardinality(bodies), 0) = 0 THEN
     RETURN;
   END IF;
-  SELECT array_agg(depesche.new_message_id()), array_agg(depesche.checked_body(b.body)) INTO ids, checked
-  FROM (SELECT unnest(bodies) AS body) b;
-  PERFORM depesche.store_messages(route, ids, checked, envelope, occurred_at);
+  SELECT array_agg(id),
+         array_agg(CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, bytes) ELSE bytes END)
+  INTO ids, checked
+  FROM (SELECT depesche.new_message_id() AS id, depesche.checked_body(body) AS bytes
+        FROM (SELECT unnest(bodies) AS body) b) m;
+  PERFORM depesche.store_messages(route, ids, checked);
   RETURN QUERY SELECT depesche.message_id_text(unnest(ids));
 END $$;
 
