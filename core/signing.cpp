@@ -37,7 +37,7 @@ std::string hmac_sha256(std::string_view key, std::string_view prefix, std::stri
   return mac;
 }
 
-std::string ed25519(std::string_view seed, std::string content) {
+std::string ed25519(std::string_view seed, std::string_view content) {
   const Handle<EVP_PKEY, EVP_PKEY_free> key(
       EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, unsigned_data(seed), seed.size()));
   const Handle<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());

@@ -7,9 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The active hosts divide these among them, without having to show a need.
+/// The active hosts that have shown no need for more divide these among them.
 constexpr int free_connections = 24;
-constexpr Duration census_length = 500ms;
+constexpr Duration census_length = 200ms;
 
 // A host's window doubles when one request is waited for long, or several in a row for a while.
 constexpr Duration long_wait = 24ms;
@@ -31,16 +31,19 @@ void widen(ConnectionPacer::Host& host) {
 }  // namespace
 
 int ConnectionPacer::room(const Host& host) const {
-  return std::max(host.window, free_connections / std::max({active_hosts_[0], active_hosts_[1], 1})) - host.in_flight;
+  return std::max(host.window, free_connections / std::max({active_hosts_[0], active_hosts_[1], 1})) -
+         host.in_flight;
 }
 
 int ConnectionPacer::handshake_room() const { return most_handshakes - handshakes_[0] - handshakes_[1]; }
 
-std::optional<ConnectionPacer::Ticket> ConnectionPacer::admit(const Target& target, bool has_idle_connection, Instant now) {
+std::optional<ConnectionPacer::Ticket> ConnectionPacer::admit(const Target& target, bool has_idle_connection,
+                                                              Instant now) {
   Ticket ticket;
   if (!target.slow) {
     ticket.host = &hosts_[target.origin];
-    if (std::exchange(ticket.host->counted_in_census, census_began_) != census_began_) ++active_hosts_[0];
+    const bool is_new = std::exchange(ticket.host->counted_in_census, census_began_) != census_began_;
+    if (is_new && ticket.host->window == 1) ++active_hosts_[0];
   }
   if (!has_idle_connection) {
     auto* line = handshake_room() > 0 ? nullptr : &handshake_line_;

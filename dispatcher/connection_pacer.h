@@ -63,7 +63,7 @@ class ConnectionPacer {
   std::function<bool(TargetId)> wake_;
   std::unordered_map<std::size_t, Host> hosts_;
   std::unordered_set<Host*> hosts_with_lines_;
-  /// How many hosts had requests in this census and the one before.
+  /// How many hosts with the narrowest window had requests in this census and the one before.
   std::array<int, 2> active_hosts_{};
   Instant census_began_;
   Instant next_widening_;

@@ -28,7 +28,9 @@ class DatabaseThread {
   /// From `submit` until `complete` has run the job's completion.
   [[nodiscard]] bool busy() const { return busy_; }
   /// Whether the job has been failing for as long as a dead worker would keep its targets.
-  [[nodiscard]] bool stuck(Instant now) const { return now - std::chrono::seconds(10) > failing_since_.load(); }
+  [[nodiscard]] bool stuck(Instant now) const {
+    return now - std::chrono::seconds(10) > failing_since_.load();
+  }
   void submit(Job job);
   /// Runs the completion, if the job has finished. The context's doorbell rings when it has.
   void complete();

@@ -34,11 +34,11 @@ class Lanes {
   void append(storage::LaneRead read);
 
   /// The database has a row at `position` that is not in memory.
-  void read_again_from(storage::Lane lane, std::int64_t position);
+  void read_again_from(storage::Lane which, std::int64_t position);
   /// Gives up what is buffered, to read it again later.
   void unread();
   /// The same for one lane. This also voids a read under way.
-  void unread(storage::Lane lane);
+  void unread(storage::Lane which);
   /// Forgets all that is known about the queue.
   void start_over();
   /// Notes that the queue is empty.

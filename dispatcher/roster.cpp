@@ -84,7 +84,7 @@ void Roster::review(Target& target, Instant now) {
 bool Roster::can_start(const Target& target, Instant now) const {
   // An ordered target also waits for the record, so that a crash repeats only the latest message.
   return target.may_send() && target.in_flight < target.limit() && target.lanes.can_take() &&
-         free_at(target) <= now && !(target.ordered && target.unrecorded > 0);
+         free_at(target) <= now && (!target.ordered || target.unrecorded == 0);
 }
 
 int Roster::read_ahead(const Target& target) const {

@@ -35,11 +35,13 @@ bool Target::configure(const storage::ClaimedTarget& row) {
   return mode == Mode::waiting && row.state == "active" && row.sending;
 }
 
-void Target::start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring) {
+void Target::start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
+                           const Keyring& keyring) {
   policy = std::move(row_policy);
   origin = origin_of(row.url);
   if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
   std::vector<SigningKey> keys;
+  keys.reserve(row.secrets.size());
   for (const auto& secret : row.secrets) {
     keys.push_back({secret.id, signing_key(policy->signature, keyring.open(secret.sealed, public_id)),
                     secret.expires_at});

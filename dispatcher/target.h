@@ -35,7 +35,8 @@ struct Target {
   /// Takes over a new version of the target's row, and returns whether it should `start_sending`.
   bool configure(const storage::ClaimedTarget& row);
   /// Throws if the row's secrets cannot be opened.
-  void start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy, const Keyring& keyring);
+  void start_sending(const storage::ClaimedTarget& row, std::shared_ptr<const Policy> row_policy,
+                     const Keyring& keyring);
 
   /// How many requests the rules allow in flight.
   [[nodiscard]] int limit() const { return ordered || observed.health.throttled ? 1 : policy->concurrency; }

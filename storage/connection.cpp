@@ -161,7 +161,9 @@ void Connection::give_up(std::string_view reason) {
 }
 
 Transaction::Transaction(Connection& connection, std::chrono::seconds patience) : connection_(connection) {
-  connection_.execute(fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'", patience.count()));
+  connection_.execute(fmt::format(
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'",
+      patience.count()));
 }
 
 Transaction::~Transaction() {

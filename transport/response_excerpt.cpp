@@ -40,7 +40,8 @@ std::string response_excerpt(std::string_view response, const std::vector<std::s
   std::string masked(response);
   for (const std::string_view header : headers) {
     for (const auto& secret : spellings_of(trim(header.substr(header.find(':') + 1)))) {
-      for (auto at = response.find(secret); at < excerpt_size; at = response.find(secret, at + secret.size())) {
+      for (auto at = response.find(secret); at < excerpt_size;
+           at = response.find(secret, at + secret.size())) {
         std::fill_n(&masked[at], secret.size(), '*');
       }
     }

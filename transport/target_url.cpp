@@ -33,7 +33,7 @@ std::string canonical_host(const std::string& host) {
   char* converted = nullptr;
   const int result = idn2_to_ascii_8z(host.c_str(), &converted, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
   const Handle<char, idn2_free> owner(converted);
-  const auto name = result == IDN2_OK ? lowercase(converted) : "";
+  auto name = result == IDN2_OK ? lowercase(converted) : "";
   if (name.empty() || name.starts_with('.') || name.find("..") != std::string::npos ||
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") != std::string::npos) {
     fail(ErrorCode::invalid, "target URL has an invalid host name, {}", quote(host));

@@ -14,22 +14,23 @@ const slowRow = {
   lines: [
     {
       figure: 'rate',
-      label: 'Drain 80,000 to 2,000 targets that each take one second',
+      label: '2,000 targets that each take one second, once connected',
       unit: 'per s',
       must: atLeast(5000),
       goal: atLeast(10_000),
     },
+    { figure: 'fromStart', label: 'The same over the first 160,000, handshakes included', unit: 'per s' },
   ],
   async measure(lab, depesche) {
-    const [each, urls] = [40, lab.sink.urls('slow', lab.scaled(2000), 1)];
+    const urls = lab.sink.urls('slow', lab.scaled(2000), 1);
     const database = await lab.copyOf(depesche.name, async (template) => {
       await depesche.install(lab, template, urls);
-      await depesche.fill(template, urls, each * urls.length, kibibyte);
+      await publishInBulk(template, { first: 0, targets: urls.length, each: 150, body: kibibyte });
     });
-    // The sink counts a request when it arrives; its answer takes another second.
-    const count = each * urls.length;
-    const { rate, megabytes } = await drain(lab, depesche, database, count);
-    return { rate: count / (count / rate + 1), megabytes };
+    const { rate: fromStart, megabytes } = await drain(lab, depesche, database, 80 * urls.length);
+    const before = await lab.sink.received();
+    await sleep(4000);
+    return { rate: ((await lab.sink.received()) - before) / 4, fromStart, megabytes };
   },
 };
 

@@ -71,8 +71,8 @@ export const drainRows = [
       { figure: 'walBytes', label: 'WAL per delivery', unit: 'bytes', lowerIsBetter: true },
     ],
   },
-  variant('one-target', 'Drain 20,000 to one target', backlogOf({ messages: 20_000, targets: 1 })),
-  variant('many-targets', 'Drain 50,000 to 5,000 targets', backlogOf({ messages: 50_000, targets: 5000 })),
+  variant('one-target', 'The same to one target', backlogOf({ messages: 100_000, targets: 1 })),
+  variant('many-targets', 'The same to 5,000 targets', backlogOf({ messages: 100_000, targets: 5000 })),
   variant(
     'large-bodies',
     'Drain 5,000 × 64 KiB',

@@ -62,8 +62,8 @@ RC_GTEST_PROP(Retries, T1WaitIsTheDelayPlusJitterUnlessItIsTheLast, ()) {
     if (!std::holds_alternative<Retry>(next)) continue;
     const auto wait = std::get<Retry>(next).at - failure.ended_at;
     const auto delay = policy.retry_delays.at(i);
-    RC_ASSERT(wait <= std::max<std::chrono::duration<double>>(delay * (1 + policy.jitter) + 1us,
-                                                              failure.retry_after.value_or(0s)));
+    const auto longest = std::chrono::ceil<Duration>(delay * (1 + policy.jitter));
+    RC_ASSERT(wait <= std::max(longest, failure.retry_after.value_or(0s)));
     if (wait >= delay) continue;
     RC_ASSERT(history.size() <= i + 2);
     RC_ASSERT(std::get<Retry>(next).at >= failure.deadline - policy.timeout - 10s);
