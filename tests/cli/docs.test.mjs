@@ -12,6 +12,7 @@ import {
   projectRoot,
   run,
   startCluster,
+  startSystem,
   temporaryFolder,
 } from '../support/index.mjs';
 import { commandNames, onPath, projectFile, succeeded } from './support.mjs';
@@ -79,5 +80,24 @@ test('links between pages lead somewhere', () => {
     for (const [, link] of prose.matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
       assert.ok(fs.existsSync(path.join(projectRoot, path.dirname(page), link)), `${page}: ${link}`);
     }
+  }
+});
+
+test("the README's table has every page", () => {
+  const table = projectFile('README.md').split('\n## Docs\n')[1];
+  for (const page of pages.filter((name) => name !== 'README.md'))
+    assert.ok(table.includes(`(${page})`), page);
+});
+
+test('the built-in policies have the values that docs/policies.md gives', async (t) => {
+  const system = await startSystem(t);
+  const rows = [...projectFile('docs/policies.md').matchAll(/^\| `(\w+)` \| `(\S+)` \| `(\S+)` \|/gm)];
+  for (const [n, name] of ['standard', 'ryh'].entries()) {
+    const shown = Object.entries(await system.json('policy', 'show', name));
+    assert.deepEqual(Object.fromEntries(shown.map(([key, value]) => [key, String(value)])), {
+      name,
+      built_in: 'true',
+      ...Object.fromEntries(rows.map(([, key, ...values]) => [key, values[n]])),
+    });
   }
 });

@@ -51,6 +51,13 @@ describe('an installation', { skip: process.env.TEST_SANITIZER !== undefined }, 
     await assertBackendDelivers(t, program);
   });
 
+  test('the library calls nothing that handles a signal, ends the process or prints', async () => {
+    const library = execFileSync('find', [prefix, '-name', 'libdepesche.so'], { encoding: 'utf8' }).trim();
+    const imports = succeeded(await run('nm', ['--dynamic', '--undefined-only', '--demangle', library]));
+    assert.match(imports, /\bPQfinish\b/);
+    assert.doesNotMatch(imports, / (sigaction|signal|_?exit|stdout|stderr|std::(cout|cerr|clog))\b/);
+  });
+
   test('add_subdirectory offers the library alone, and leaves the build type to its parent', async () => {
     const build = temporaryFolder();
     await cmake('-S', example, '-B', build, '-G', 'Ninja', `-DDEPESCHE_SOURCE=${projectRoot}`);

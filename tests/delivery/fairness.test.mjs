@@ -11,6 +11,7 @@ import {
   statuses,
   times,
   waitFor,
+  waitUntilSteady,
 } from '../support/index.mjs';
 
 const privateDns = await preload('resolver');
@@ -33,9 +34,7 @@ describe('fairness', { concurrency: true }, () => {
     await system.waitForState(await system.publish(), 'delivered');
 
     for (let n = 0; n < 20; n++) await system.publishMany(10, { tenant: `stuck-${n}` });
-    let before;
-    const settled = () => hanging > 100 && before === (before = hanging);
-    await waitFor('the hanging targets to take what they can', settled, { intervalMs: 1000 });
+    await waitUntilSteady('the hanging targets to take what they can', () => hanging, 100);
     await system.publishMany(100);
     await receiver.waitForRequests(101);
     assert.ok(hanging < 500, `${hanging} of 500 slots`);
@@ -77,5 +76,25 @@ describe('fairness', { concurrency: true }, () => {
     await waitFor("the small tenant's messages", () => receiver.to('/hook').length === 200);
     // Taking turns by target alone, it would finish last, after 10,000 requests.
     assert.ok(receiver.requests.length < 2500, `after ${receiver.requests.length} requests`);
+  });
+
+  test('C3, C5: the backlogs of many targets held by Retry-After do not keep a healthy one from being read', async (t) => {
+    const answer = (request) => {
+      request.body = null;
+      // Long enough for the worker to read the target's next body, and too short to count as slow.
+      return request.path === '/hook' ? 204 : sleep(100, { status: 503, headers: { 'retry-after': '900' } });
+    };
+    const { system, receiver } = await oneTarget(t, answer);
+    const policy = await system.addPolicy({ concurrency: 1 });
+    // One body for each is more than a worker keeps in memory.
+    const held = times(160, (n) => ({ tenant: 'held', url: receiver.url(`/held/${n}`), policy }));
+    await addTargets(system, held);
+    const body = JSON.stringify('x'.repeat(2 ** 20 - 2));
+    await Promise.all(times(3, () => system.publish({ tenant: 'held', body })));
+    system.startWorker({ args: ['--max-in-flight', '20'] });
+    await receiver.waitForRequests(held.length);
+
+    await system.waitForState(await system.publish(), 'delivered');
+    assert.equal(receiver.requests.length, held.length + 1);
   });
 });

@@ -1,4 +1,4 @@
-// Every address here is a loopback server that the test started. Other ranges are checked in tests/core.
+// Every address here is a loopback server that the test started. Other ranges are checked in tests/transport.
 import assert from 'node:assert/strict';
 import http from 'node:http';
 import net from 'node:net';
@@ -112,5 +112,17 @@ describe('the address guard', { concurrency: 4 }, () => {
     system.startWorker({ args: ['--proxy', proxy.url], env: { ...privateDns, ...nothingAllowed } });
     await assertBlocked(system, await system.publish(), target);
     assert.deepEqual(proxy.tunnels, []);
+  });
+
+  test('D1: a proxy that cannot be reached is our fault, and uses up no attempt', async (t) => {
+    const { system } = await oneTarget(t);
+    // Ours on 127.0.0.1, so that on 127.0.0.2 it can be nobody's.
+    const port = await listen(t, net.createServer());
+    const id = await system.publish();
+    const worker = system.startWorker({ args: ['--proxy', `http://127.0.0.2:${port}`] });
+    await worker.waitForOutput(/holding requests back/);
+    await worker.stop();
+    system.startWorker();
+    assert.deepEqual(statuses(await system.waitForState(id, 'delivered')), [204]);
   });
 });

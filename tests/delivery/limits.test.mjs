@@ -106,6 +106,18 @@ describe('sparing the receiver', { concurrency: 6 }, () => {
     });
   }
 
+  test('C3: a hold survives a restart', async (t) => {
+    const busy = { status: 503, headers: { 'retry-after': '3' } };
+    const { system, receiver } = await oneTarget(t, inTurn(busy, 204), { policy: patient });
+    const worker = system.startWorker();
+    await system.waitForAttempts(await system.publish(), 1);
+    await worker.stop();
+    await system.publish();
+    system.startWorker();
+    const [first, next] = await receiver.waitForRequests(2);
+    assert.ok(next.at - first.endedAt >= 2980, `${next.at - first.endedAt} ms`);
+  });
+
   test('C4: a rate limit spreads the requests', async (t) => {
     const { system } = await oneTarget(t, undefined, { args: ['--rate-limit', '10'] });
     await system.publishMany(35);
@@ -128,6 +140,21 @@ describe('sparing the receiver', { concurrency: 6 }, () => {
     await system.waitUntilDrained();
     assert.deepEqual(numbers(receiver.requests), [0, 1, 1, 2, 2, 2, 3, 4, 5]);
     assert.equal(receiver.peakInFlight(), 1);
+  });
+
+  test('C4, Y7: a replay passes the retry that holds an ordered target back, and cancelling that frees the rest', async (t) => {
+    const options = { policy: patient, args: ['--ordered'] };
+    const { system, receiver, target } = await oneTarget(t, inTurn(204, 500, 204), options);
+    const [delivered, failed] = await system.publishMany(3);
+    system.startWorker();
+    await system.waitForAttempts(failed, 1);
+    await system.json('replay', '--target', target.id, '--message', delivered);
+    await system.waitForAttempts(delivered, 2);
+    assert.deepEqual(numbers(receiver.requests), [0, 1, 0]);
+
+    await system.json('message', 'cancel', failed);
+    await system.waitUntilDrained();
+    assert.deepEqual(numbers(receiver.requests), [0, 1, 0, 2]);
   });
 
   test('C6: due retries go first, nearest deadline first, then new messages, then replays', async (t) => {

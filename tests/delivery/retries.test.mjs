@@ -135,6 +135,12 @@ describe('retries', { concurrency: 5 }, () => {
         receiver.requests.map(({ id }) => id),
         [tried, untried],
       );
+
+      const reported =
+        'SELECT depesche.message_id_text(message_id) AS id, cause FROM depesche.digest_entries';
+      assert.deepEqual(await system.database.query(reported), [{ id: tried, cause: 'deadline' }]);
+      await system.json('replay', '--target', target.id, '--missed');
+      assert.deepEqual(statuses(await system.waitForState(tried, 'delivered')), [500, 204]);
     });
   }
 });

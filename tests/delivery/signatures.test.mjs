@@ -63,4 +63,38 @@ describe('what a receiver gets', { concurrency: 4 }, () => {
       verify(target.secret, request);
     }
   });
+
+  test("P3: an envelope has the time of the call, not of its transaction's start, unless one is given", async (t) => {
+    const { system, receiver } = await oneTarget(t);
+    const backend = await system.database.connect();
+    await backend.query('BEGIN; SELECT pg_sleep(0.05)');
+    const before = Date.now();
+    await backend.query(`SELECT depesche.publish('acme', 'now', '1', envelope => true); COMMIT`);
+    const after = Date.now();
+    await system.json(
+      ...'publish --tenant acme --type then 2 --envelope --occurred-at 2020-01-31'.split(' '),
+    );
+    system.startWorker();
+    const bodies = (await receiver.waitForRequests(2)).map(({ body }) => JSON.parse(body));
+    const [now, then] = bodies.sort((a, b) => a.data - b.data).map(({ timestamp }) => timestamp);
+    assert.match(now, /\.\d{6}Z$/);
+    assert.ok(before <= Date.parse(now) && Date.parse(now) <= after, now);
+    assert.equal(then, '2020-01-31T00:00:00.000000Z');
+  });
+
+  test('P5, P6: each environment has its own idempotency keys, and reaches only its own targets', async (t) => {
+    const { system, receiver } = await oneTarget(t);
+    await system.json('setting', 'set', 'environments', 'production,sandbox');
+    await system.addTarget({ url: receiver.url('/sandbox'), args: ['--environment', 'sandbox'] });
+    const publish = 'publish --tenant acme --type a.b {} --idempotency-key same --environment'.split(' ');
+    const production = await system.json(...publish, 'production');
+    const sandbox = await system.json(...publish, 'sandbox');
+    assert.notEqual(sandbox.id, production.id);
+    system.startWorker();
+    await system.waitUntilDrained();
+    assert.deepEqual(receiver.requests.map(({ path, id }) => `${path} ${id}`).sort(), [
+      `/hook ${production.id}`,
+      `/sandbox ${sandbox.id}`,
+    ]);
+  });
 });

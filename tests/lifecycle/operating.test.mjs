@@ -44,6 +44,21 @@ describe('the test message', { concurrency: 4 }, () => {
     assert.equal(await stateOf(system, target), 'disabled');
   });
 
+  test('Y5: passes a full slot, a throttle, a hold, a rate limit and the order', async (t) => {
+    const answer = gate();
+    const options = { policy: { timeout: '2m' }, args: ['--ordered', '--rate-limit', '1'] };
+    const scenario = await oneTarget(t, inTurn(answer, 204), options);
+    const { system, target } = scenario;
+    system.startWorker();
+    const { id } = await nextRequest(scenario);
+    assert.equal((await sendTest(system, target)).code, 0);
+
+    answer.open({ status: 429, headers: { 'retry-after': '900' } });
+    await system.waitForAttempts(id, 1);
+    assert.equal((await sendTest(system, target)).code, 0);
+    assert.equal((await system.json('target', 'show', target.id)).throttled, true);
+  });
+
   test('Y5: runs one at a time per target', async (t) => {
     const answer = gate();
     const { system, receiver, target } = await oneTarget(t, () => answer);

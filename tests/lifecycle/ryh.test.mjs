@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
 import { describe, test } from 'node:test';
-import { oneTarget, statuses } from '../support/index.mjs';
+import { gate, inTurn, oneTarget, statuses } from '../support/index.mjs';
 import { assertRefused, deliveredIds, nextRequest } from './helpers.mjs';
 
 /** A receiver written from Ryh's rules: it knows one key, compares the whole header, and otherwise says 401. */
@@ -91,5 +91,21 @@ describe("Ryh's policy", { concurrency: 4 }, () => {
     const { system, target, answersToNext } = await ryhTarget(t, { retry_delays: '1ms' });
     await system.json('secret', 'replace', target.id);
     assert.deepEqual(await answersToNext('discarded'), [401, 401]);
+  });
+
+  test('S6, Y7: a 401 is not repeated once cancelling its message has returned', async (t) => {
+    const scenario = await ryhTarget(t, { timeout: '2m', concurrency: 1 });
+    const { system, receiver, renew } = scenario;
+    await renew();
+    const answer = gate();
+    receiver.answer = inTurn(answer, 204);
+    const { id } = await nextRequest(scenario);
+    await system.json('message', 'cancel', id);
+    answer.open(401);
+
+    // With one slot, a repeat would come before this.
+    assert.equal((await nextRequest(scenario)).index, 1);
+    const delivery = await system.waitForAttempts(id, 1);
+    assert.deepEqual([delivery.state, statuses(delivery)], ['cancelled', [401]]);
   });
 });

@@ -7,9 +7,11 @@ import {
   certificate,
   freePort,
   gate,
+  inTurn,
   listen,
   makeCertificate,
   sleep,
+  startReceiver,
   startSmtpServer,
   waitFor,
 } from '../support/index.mjs';
@@ -62,6 +64,16 @@ describe('what a mail says', { concurrency: 4 }, () => {
       assert.match(mail.raw, /^([\t -~]{0,998}\r\n)*$/);
     });
   }
+
+  test('D3: a target that is resumed and disabled again makes a second notice', async (t) => {
+    const { system, target, smtp } = await aboutToBeDisabled(t);
+    system.startWorker();
+    await smtp.waitForMails(1);
+    await system.json('target', 'resume', target.id, '--replay');
+    const [first, second] = await smtp.waitForMails(2);
+    assert.notEqual(second.messageId, first.messageId);
+    assert.ok(second.text.includes(target.id));
+  });
 
   test("a tenant's name can inject neither a header, HTML, a template nor a terminal escape", async (t) => {
     const { system, smtp } = await aboutToBeDisabled(t);
@@ -224,12 +236,18 @@ describe('sending mail', { concurrency: 4 }, () => {
     await smtp.waitForMails(1);
   });
 
-  test('D7: with mail turned off none is queued', async (t) => {
-    const { system, target } = await aboutToBeDisabled(t);
+  test('D7, D8: with mail turned off none is queued, and the operator still hears of everything', async (t) => {
+    const { system, target } = await oneTargetWithMail(t, inTurn(500, 500, 410), { policy: hasty });
+    const backend = await startReceiver(t);
+    await system.addTarget({ tenant: 'operator', url: backend.url() });
     await set(system, { mail: 'off' });
     system.startWorker();
+    await system.waitForState(await system.publish(), 'discarded');
+    await system.publish();
     await waitUntilDisabled(system, target);
+    await backend.waitForRequests(2);
     assert.equal(await outbox(system), null);
+    assert.deepEqual(await system.database.query('SELECT FROM depesche.digest_entries'), []);
   });
 
   test('a worker refuses to start with SMTP settings that cannot work', async (t) => {

@@ -1,5 +1,5 @@
 import net from 'node:net';
-import { listen, times, waitFor } from '../support/index.mjs';
+import { freePort, listen, times, waitFor } from '../support/index.mjs';
 
 export const leaseMs = 10_000;
 
@@ -21,6 +21,17 @@ export async function waitForWorkers(system, count, condition = () => true) {
     return shares.length === count && condition(shares);
   };
   await waitFor(() => `${count} workers with ${condition}, got [${shares}]`, holds, { intervalMs: 200 });
+}
+
+/** Starts a worker that serves /healthz. `waitForHealth` waits until that answers with a status. */
+export async function startMonitoredWorker(system, env) {
+  const address = `127.0.0.1:${await freePort()}`;
+  const worker = system.startWorker({ args: ['--metrics-listen', address], env });
+  await worker.waitForOutput(/metrics on/);
+  const health = async () => (await fetch(`http://${address}/healthz`, { method: 'HEAD' })).status;
+  const waitForHealth = (status) =>
+    waitFor(`/healthz to answer ${status}`, async () => (await health()) === status, { intervalMs: 200 });
+  return { worker, waitForHealth };
 }
 
 /** The deliveries that the receiver accepted, once for each time it did. */

@@ -13,6 +13,7 @@ import {
   startSystem,
   times,
   waitFor,
+  waitUntilSteady,
 } from '../support/index.mjs';
 import { accepted, failedAttempts } from './helpers.mjs';
 
@@ -100,9 +101,7 @@ describe('load', { concurrency: 2 }, () => {
       [tenants],
     );
     const worker = system.startWorker();
-    let before;
-    const settled = () => receiver.requests.length > 0 && before === (before = receiver.requests.length);
-    await waitFor('the worker to send what it can', settled, { intervalMs: 1000 });
+    await waitUntilSteady('the worker to send what it can', () => receiver.requests.length);
     answer.open(204);
     await system.waitUntilDrained({ timeoutMs: 240_000 });
     assert.equal(accepted(receiver).length, 480);

@@ -4,30 +4,36 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import {
   Database,
-  freePort,
   gate,
   oneTarget,
   preload,
   sleep,
   startCluster,
+  startReceiver,
+  startSystem,
   temporaryFolder,
   waitFor,
+  waitUntilSteady,
 } from '../support/index.mjs';
-import { accepted, failedAttempts, leaseMs, startRelay } from './helpers.mjs';
+import {
+  accepted,
+  addNumberedTargets,
+  failedAttempts,
+  leaseMs,
+  startMonitoredWorker,
+  startRelay,
+  waitForWorkers,
+} from './helpers.mjs';
 
 /** A worker with ten of 300 messages in flight, whose answers wait for `answer.open(204)`. */
 async function busyWorker(t, { cluster, route = () => ({}) } = {}) {
   const answer = gate();
   const { system, receiver } = await oneTarget(t, () => answer, { cluster, policy: { timeout: '2m' } });
   const ids = await system.publishMany(300);
-  const monitor = `127.0.0.1:${await freePort()}`;
   const way = await route(system.database);
-  const worker = system.startWorker({ args: ['--metrics-listen', monitor], env: way.env });
+  const { worker, waitForHealth } = await startMonitoredWorker(system, way.env);
   await receiver.waitForRequests(10);
 
-  const health = async () => (await fetch(`http://${monitor}/healthz`, { method: 'HEAD' })).status;
-  const waitForHealth = (status) =>
-    waitFor(`/healthz to answer ${status}`, async () => (await health()) === status, { intervalMs: 200 });
   return {
     system,
     receiver,
@@ -106,6 +112,7 @@ describe('database outages', { concurrency: true }, () => {
       env: { DEPESCHE_DATABASE_URL: `postgresql://postgres@${hosts}/${name}` },
     });
     const { system, answer, assertRecovers } = await busyWorker(t, { cluster: primary, route });
+    assert.match((await system.run(['doctor'])).stdout, /replication +synchronous/);
     await primary.crash();
     answer.open(204);
     await replica.query('SELECT pg_promote()');
@@ -125,5 +132,65 @@ describe('database outages', { concurrency: true }, () => {
     fs.rmSync(flag);
     await assertRecovers();
     assert.equal(receiver.requests.length, 301);
+  });
+
+  for (const hasClaims of [false, true]) {
+    const todo = hasClaims && 'only the recorder releases claims, and it has no connection';
+    const when = hasClaims ? 'after' : 'before';
+    test(
+      `W1: a worker left with only its lease's connection ${when} it has claimed targets turns unhealthy and gives up its share`,
+      { todo },
+      async (t) => {
+        const cluster = await startCluster(t);
+        const [system, receiver] = [await startSystem(t, { cluster }), await startReceiver(t)];
+        const targets = await addNumberedTargets(system, receiver, 4);
+        await cluster.query('CREATE ROLE limited LOGIN IN ROLE postgres');
+        const url = Object.assign(new URL(system.database.url), { username: 'limited' });
+        const { waitForHealth } = await startMonitoredWorker(system, { DEPESCHE_DATABASE_URL: url.href });
+        const other = system.startWorker();
+        await waitForWorkers(system, 2);
+        await waitForHealth(200);
+        const deliverToAll = async () => {
+          const id = await system.publish();
+          await system.waitUntilDrained();
+          assert.equal(receiver.requests.filter((request) => request.id === id).length, targets.length);
+        };
+        if (hasClaims) {
+          await deliverToAll();
+          await waitForWorkers(system, 2, (shares) => shares.every((share) => share > 0));
+        }
+
+        const sessions = `FROM pg_stat_activity WHERE usename = 'limited'`;
+        const leaseSession = await waitFor("the lease's session", () =>
+          system.database.value(`SELECT pid ${sessions} AND query LIKE '%renew_lease%'`),
+        );
+        await cluster.query('ALTER ROLE limited CONNECTION LIMIT 1');
+        await cluster.query(`SELECT pg_terminate_backend(pid) ${sessions} AND pid <> $1`, [leaseSession]);
+        await Promise.all([waitForHealth(503), deliverToAll()]);
+
+        await cluster.query('ALTER ROLE limited CONNECTION LIMIT -1');
+        await waitForHealth(200);
+        await other.stop();
+        await deliverToAll();
+      },
+    );
+  }
+
+  test('W1: a worker that cannot record starts no request past 2,000 outcomes, which bounds what a crash repeats', async (t) => {
+    const answer = gate();
+    const { system, receiver } = await oneTarget(t, () => answer, { policy: { timeout: '2m' } });
+    await system.publishMany(2500);
+    system.startWorker();
+    await receiver.waitForRequests(10);
+    const obstacle = await system.database.connect();
+    await obstacle.query('BEGIN; LOCK TABLE depesche.attempts');
+    answer.open(204);
+    await receiver.waitForRequests(1000);
+    await waitUntilSteady('the worker to hold back', () => receiver.requests.length);
+    assert.ok(receiver.requests.length <= 2010, `${receiver.requests.length} requests`);
+
+    await obstacle.query('COMMIT');
+    await system.waitUntilDrained();
+    assert.equal(receiver.requests.length, 2500);
   });
 });

@@ -3,12 +3,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import {
+  binary,
   Database,
   freePort,
+  inTurn,
   oneTarget,
+  run,
   sleep,
   start,
+  startCluster,
   startSystem,
+  statuses,
   times,
   unprivileged,
   waitFor,
@@ -16,6 +21,16 @@ import {
 import { leaseMs } from './helpers.mjs';
 
 const publishSql = `SELECT depesche.publish('acme', 'tender.published', '{}') AS id`;
+
+/** Waits until a statement with this word in it waits for a lock. */
+const waitUntilBlocked = (database, word) =>
+  waitFor(`a blocked statement on ${word}`, () =>
+    database.value(
+      `SELECT true FROM pg_stat_activity
+       WHERE datname = current_database() AND wait_event_type = 'Lock' AND strpos(query, $1) > 0`,
+      [word],
+    ),
+  );
 
 /** Returns the URL of the database behind PgBouncer in transaction mode. */
 async function startPgBouncer(t, database) {
@@ -56,6 +71,18 @@ describe('living with PostgreSQL', { concurrency: true }, () => {
     assert.equal(receiver.requests.length, 301);
   });
 
+  test('P5, P7: a rollback frees its idempotency key for a waiting duplicate, and takes its tenant along', async (t) => {
+    const { system } = await oneTarget(t);
+    const keyed = `SELECT depesche.publish('acme', 'a.b', '{}', idempotency_key => 'k')`;
+    const first = await system.database.connect();
+    await first.query(`BEGIN; SELECT depesche.ensure_tenant('globex', 'owner@globex.example'); ${keyed}`);
+    const duplicate = system.database.value(keyed);
+    await waitUntilBlocked(system.database, 'idempotency_key');
+    await first.query('ROLLBACK');
+    assert.equal((await system.delivery(await duplicate)).state, 'pending');
+    await assert.rejects(system.publish({ tenant: 'globex' }), /unknown tenant/);
+  });
+
   test('row 31: of five processes that migrate at once, one does it and all succeed', async (t) => {
     const system = await startSystem(t, { migrate: false });
     const results = await Promise.all(times(5, () => system.run(['migrate'])));
@@ -83,6 +110,37 @@ describe('living with PostgreSQL', { concurrency: true }, () => {
     }
     await running.waitForOutput(/newer.*upgrade/);
     assert.equal((await running.exited).code, 1);
+  });
+
+  test('migrate refuses a LATIN1 database, which could not log every response', async (t) => {
+    const cluster = await startCluster(t);
+    await cluster.query(`CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0`);
+    const latin = new Database(t, new URL('latin', cluster.url).href);
+    const { code, stderr } = await run(binary, ['migrate', '--database-url', latin.url]);
+    assert.equal(code, 1);
+    assert.match(stderr, /LATIN1.*UTF8/);
+    assert.equal(await latin.value(`SELECT to_regnamespace('depesche')`), null);
+  });
+
+  test("a command that freezes inside its transaction does not hold up a worker's recording for good", async (t) => {
+    const { system, target } = await oneTarget(t, inTurn(204, 502), { policy: { retry_delays: '1h' } });
+    system.startWorker();
+    await system.waitForState(await system.publish(), 'delivered');
+
+    // The command has locked the target by the time it waits to write its audit entry.
+    const obstacle = await system.database.connect();
+    await obstacle.query('BEGIN; LOCK TABLE depesche.audit_log');
+    const command = system.start(['target', 'pause', target.id]);
+    await waitUntilBlocked(system.database, 'audit_log');
+    command.signal('SIGSTOP');
+    await obstacle.query('COMMIT');
+
+    // A 502 throttles the target, so recording it needs the target's row.
+    assert.deepEqual(statuses(await system.waitForAttempts(await system.publish(), 1)), [502]);
+    command.signal('SIGCONT');
+    assert.equal((await command.exited).code, 1);
+    const { state, throttled } = await system.json('target', 'show', target.id);
+    assert.deepEqual({ state, throttled }, { state: 'active', throttled: true });
   });
 
   test('row 33: through PgBouncer publishing works, and a worker works or says what it needs', async (t) => {

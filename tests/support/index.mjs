@@ -23,4 +23,4 @@ export { preload } from './shim.mjs';
 export { startSmtpServer } from './smtp.mjs';
 export { startSystem } from './system.mjs';
 export { cpuSeconds, descriptors, measuresMemory, memoryMegabytes, peakMegabytes } from './usage.mjs';
-export { gate, sleep, waitFor } from './wait.mjs';
+export { gate, sleep, waitFor, waitUntilSteady } from './wait.mjs';

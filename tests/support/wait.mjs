@@ -18,6 +18,13 @@ export async function waitFor(what, condition, { timeoutMs = 60_000, intervalMs 
   }
 }
 
+/** Waits until `count()` is above `floor` and has not changed for a second. */
+export function waitUntilSteady(what, count, floor = 0) {
+  let before;
+  const steady = () => count() > floor && before === (before = count());
+  return waitFor(what, steady, { intervalMs: 1000 });
+}
+
 /** A promise that the test settles with `open(value)`. A receiver that returns it holds its requests. */
 export function gate() {
   let open;
