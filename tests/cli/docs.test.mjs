@@ -75,10 +75,21 @@ test('every command and flag that a page shows exists', async () => {
 });
 
 test('links between pages lead somewhere', () => {
+  const proseOf = (page) => projectFile(page).replace(/^```.*?^```/gms, '');
+  const anchorsOf = (page) =>
+    proseOf(page)
+      .match(/(?<=^#+ ).*/gm)
+      .map((heading) =>
+        heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
   for (const page of pages) {
-    const prose = projectFile(page).replace(/^```.*?^```/gms, '');
-    for (const [, link] of prose.matchAll(/\]\((?!https?:)([^)#]+)[^)]*\)/g)) {
-      assert.ok(fs.existsSync(path.join(projectRoot, path.dirname(page), link)), `${page}: ${link}`);
+    for (const [link, file, anchor] of proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const linked = file ? path.join(path.dirname(page), file) : page;
+      assert.ok(fs.existsSync(path.join(projectRoot, linked)), `${page}: ${link}`);
+      if (anchor) assert.ok(anchorsOf(linked).includes(anchor), `${page}: ${link}`);
     }
   }
 });
