@@ -71,10 +71,12 @@ if (options.help) {
 }
 const [rows, contestants] = [pick(allRows, options.rows), pick(allContestants, options.contestants)];
 const [runCount, scale] = [Number(options.runs), Number(options.scale)];
-if (!(runCount >= 1 && scale > 0))
+if (!(runCount >= 1 && scale > 0)) {
   refuse(`--runs and --scale must be positive numbers, got "${options.runs}" and "${options.scale}"`);
-if (contestants.includes(depesche) && !fs.existsSync(options.binary))
+}
+if (contestants.includes(depesche) && !fs.existsSync(options.binary)) {
   refuse(`${options.binary} is missing: run ./depesche-dev build`);
+}
 
 const resultsFile = path.join(options.out, 'results.json');
 const kept =

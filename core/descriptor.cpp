@@ -13,8 +13,9 @@
 namespace depesche {
 
 Descriptor::Descriptor(int opened) : descriptor_(opened) {
-  if (opened < 0)
+  if (opened < 0) {
     fail(ErrorCode::unavailable, "cannot open a descriptor: {}", std::generic_category().message(errno));
+  }
 }
 
 Descriptor::~Descriptor() { close(descriptor_); }

@@ -40,8 +40,9 @@ std::vector<std::string> scheme_names() { return {"standard", "ed25519", "ryh"};
 void read(std::string_view text, SignatureScheme& scheme) {
   const auto names = scheme_names();
   const auto found = std::ranges::find(names, text);
-  if (found == names.end())
+  if (found == names.end()) {
     fail(ErrorCode::invalid, "unknown value {}{}", quote(text), suggestion(text, names));
+  }
   scheme = static_cast<SignatureScheme>(found - names.begin());
 }
 void read(std::string_view text, Duration& duration) { duration = parse_duration(text); }
@@ -50,8 +51,9 @@ void read(std::string_view text, std::vector<Duration>& durations) {
   for (const auto& part : split(text)) durations.push_back(parse_duration(part));
 }
 void read(std::string_view text, bool& flag) {
-  if (text != "true" && text != "false")
+  if (text != "true" && text != "false") {
     fail(ErrorCode::invalid, "expected true or false, got {}", quote(text));
+  }
   flag = text == "true";
 }
 void read(std::string_view text, auto& number) {
@@ -100,8 +102,9 @@ void require_range(std::string_view key, T value, T least, T most) {
 
 void check(const Policy& policy) {
   constexpr Duration year = 24h * 365;
-  if (policy.retry_delays.size() > 1000)
+  if (policy.retry_delays.size() > 1000) {
     fail(ErrorCode::invalid, "a policy can have at most 1000 retry_delays");
+  }
   for (const auto delay : policy.retry_delays) require_range<Duration>("retry_delays", delay, 1ms, year);
   require_range("jitter", policy.jitter, 0.0, 1.0);
   require_range<Duration>("deadline", policy.deadline, 1ms, year);
@@ -119,8 +122,9 @@ void check(const Policy& policy) {
 }  // namespace
 
 Policy make_policy(std::string_view base, const std::vector<std::string>& overrides) {
-  if (base != "standard" && base != "ryh")
+  if (base != "standard" && base != "ryh") {
     fail(ErrorCode::not_found, "unknown built-in policy {}", quote(base));
+  }
   Policy policy;
   for (const auto& assignments :
        {split(standard_values, " "), split(base == "ryh" ? ryh_differences : "", " "), overrides}) {

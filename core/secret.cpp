@@ -34,10 +34,12 @@ std::string generate_secret(SignatureScheme scheme) {
 }
 
 std::string import_secret(SignatureScheme scheme, std::string_view text) {
-  if (text.size() > longest_secret)
+  if (text.size() > longest_secret) {
     fail(ErrorCode::invalid, "a secret can have at most {} bytes", longest_secret);
-  if (scheme != SignatureScheme::ryh)
+  }
+  if (scheme != SignatureScheme::ryh) {
     return std::string(prefix_of(scheme)) + to_base64(signing_key(scheme, trim(text)));
+  }
   if (text.empty() || printable(text) != text) {
     fail(ErrorCode::invalid, "a secret must be text on one line, and not empty");
   }
@@ -54,8 +56,9 @@ std::string signing_key(SignatureScheme scheme, std::string_view secret) {
     fail(ErrorCode::invalid, "a secret must be whsec_ and base64 of at least {} bytes", shortest_key);
   }
   // libsodium's form is the seed followed by the public key.
-  if (key.size() == 2 * key_size && key.ends_with(ed25519_public_bytes(key.substr(0, key_size))))
+  if (key.size() == 2 * key_size && key.ends_with(ed25519_public_bytes(key.substr(0, key_size)))) {
     key.resize(key_size);
+  }
   if (key.size() == key_size) return key;
   fail(ErrorCode::invalid,
        "an Ed25519 secret must be whsk_ and base64 of a 32-byte seed or a 64-byte key pair");

@@ -30,8 +30,9 @@ std::string hmac_sha256(std::string_view key, std::string_view prefix, std::stri
   thread_local const auto context = make_hmac_context();
   std::string mac(SHA256_DIGEST_LENGTH, '\0');
   check_openssl(EVP_MAC_init(context.get(), unsigned_data(key), key.size(), nullptr));
-  for (const auto part : {prefix, body})
+  for (const auto part : {prefix, body}) {
     check_openssl(EVP_MAC_update(context.get(), unsigned_data(part), part.size()));
+  }
   std::size_t size = 0;
   check_openssl(EVP_MAC_final(context.get(), writable_data(mac), &size, mac.size()));
   return mac;

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/locale/utf.hpp>
-#include <cctype>
 #include <numeric>
 #include <utility>
 
@@ -67,11 +67,7 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 }
 
 std::string lowercase(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return result;
+  return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::string valid_utf8(std::string_view bytes) {

@@ -45,8 +45,9 @@ void send_due_mail(storage::Connection& connection, const SmtpClient& smtp, cons
       storage::postpone_mail(connection, queued->id, 0s, "the worker stopped while sending");
     } else {
       storage::postpone_mail(connection, queued->id, delay_after(queued->attempts), error);
-      if (queued->attempts == 1)
+      if (queued->attempts == 1) {
         log(sink, LogLevel::warning, "mail to the owner of {} will be retried: {}", tenant, error);
+      }
       if (kind == MailOutcome::failed) return;
     }
   }

@@ -24,22 +24,20 @@ constexpr Wording english{
         "{{#last_failure}} The last failure was: {{last_failure}}{{/last_failure}}{{/gone}}",
     .disabled_closing =
         "We keep the messages it has missed, and all new ones, for {{retention}} each.\n"
-        "Once the receiver works again, open your webhook settings and choose “Resume delivery”. "
-        "You can have the missed messages sent again at the same time.",
+        "Once the receiver works again, open your webhook settings and choose “Resume delivery”. You can "
+        "have the missed messages sent again at the same time.",
 
     .digest_subject =
         "{{product}}: {{count}} webhook {{#one}}message{{/one}}{{^one}}messages{{/one}} could not be "
         "delivered",
     .digest_opening =
         "We could not deliver {{#one}}one webhook message{{/one}}{{^one}}{{count}} webhook messages{{/one}} "
-        "for {{tenant}}, "
-        "and have discarded {{#one}}it{{/one}}{{^one}}them{{/one}}.\n"
+        "for {{tenant}}, and have discarded {{#one}}it{{/one}}{{^one}}them{{/one}}.\n"
         "{{#attached}}The attached file lists the id and event type of each.{{/attached}}\n"
         "{{#more}}The next digest will go on with the remaining {{more}}.{{/more}}",
     .digest_closing =
         "We keep a discarded message for {{retention}}. During that time you can look at its attempts in "
-        "your "
-        "webhook settings, and have it sent again.",
+        "your webhook settings, and have it sent again.",
     .digest_filename = "discarded-messages.csv",
 };
 
@@ -66,24 +64,21 @@ constexpr Wording german{
     .disabled_closing =
         "Die verpassten und alle neuen Nachrichten bewahren wir jeweils {{retention}} lang auf.\n"
         "Sobald Ihr Empfänger wieder bereit ist, wählen Sie in den Webhook-Einstellungen „Zustellung wieder "
-        "aufnehmen“. "
-        "Dabei können Sie die verpassten Nachrichten erneut senden lassen.",
+        "aufnehmen“. Dabei können Sie die verpassten Nachrichten erneut senden lassen.",
 
     .digest_subject =
         "{{product}}: {{count}} {{#one}}Webhook-Nachricht konnte{{/one}}{{^one}}Webhook-Nachrichten "
-        "konnten{{/one}} "
-        "nicht zugestellt werden",
+        "konnten{{/one}} nicht zugestellt werden",
     .digest_opening =
         "wir konnten {{#one}}eine Webhook-Nachricht{{/one}}{{^one}}{{count}} Webhook-Nachrichten{{/one}} für "
-        "{{tenant}} "
-        "nicht zustellen und haben sie verworfen.\n"
+        "{{tenant}} nicht zustellen und haben sie verworfen.\n"
         "{{#attached}}Im Anhang finden Sie zu jeder Nachricht die ID und den Ereignistyp.{{/attached}}\n"
         "{{#more}}Die Liste wird in der nächsten Zusammenfassung fortgesetzt (noch offen: "
         "{{more}}).{{/more}}",
     .digest_closing =
         "Eine verworfene Nachricht bewahren wir {{retention}} lang auf. So lange können Sie in den "
-        "Webhook-Einstellungen "
-        "unter „Nachbearbeitung“ ihre Zustellversuche ansehen und sie erneut senden lassen.",
+        "Webhook-Einstellungen unter „Nachbearbeitung“ ihre Zustellversuche ansehen und sie erneut senden "
+        "lassen.",
     .digest_filename = "verworfene-nachrichten.csv",
 };
 

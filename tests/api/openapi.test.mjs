@@ -47,8 +47,9 @@ test('every operation works, and its request, answer and refusal fit the OpenAPI
     const { method, operationId, responses, requestBody } = operation;
     const { path, body } = exampleFor(operation, customer, receiver);
     const parameters = operation.parameters.map((parameter) => resolve(document, parameter).name);
-    for (const name of new URL(path, site.url).searchParams.keys())
+    for (const name of new URL(path, site.url).searchParams.keys()) {
       assert.ok(parameters.includes(name), name);
+    }
     if (typeof body === 'object') {
       check(resolve(document, requestBody).content['application/json'].schema, body, operationId);
     }

@@ -68,8 +68,9 @@ test('publishing over HTTP', async (t) => {
 
   await t.test('concurrent requests share commits, and each gets the id of its own message', async () => {
     const answers = await Promise.all(Array.from({ length: 200 }, (_, n) => publish({ shared: n })));
-    for (const [shared, { body }] of answers.entries())
+    for (const [shared, { body }] of answers.entries()) {
       assert.deepEqual(JSON.parse((await arrival(body.id)).body), { shared });
+    }
     const commits = await system.database.value(
       `SELECT count(DISTINCT xmin::text) FROM depesche.messages WHERE position('shared' IN body) > 0`,
     );
@@ -122,8 +123,9 @@ test('publishing over HTTP', async (t) => {
       const before = await stored();
       assert.match((await bulk('1\n2\n{\n')).body.detail, /line 3/);
       assert.equal(await stored(), before);
-      for (const lines of ['\ufeff1\r\n\r\n2\r\n3', '1\n2\n3\n'])
+      for (const lines of ['\ufeff1\r\n\r\n2\r\n3', '1\n2\n3\n']) {
         assert.deepEqual((await bulk(lines)).body, { published: 3 });
+      }
       assert.equal(await stored(), before + 3);
     },
   );

@@ -66,8 +66,9 @@ test('every command and flag that a page shows exists', async () => {
       const name = names.find((known) => `${line} `.startsWith(`${known} `));
       assert.ok(name, `${page}: depesche ${line}`);
       const help = (await helpOf(name)) + settings;
-      for (const [flag] of line.matchAll(/ --[a-z-]+/g))
+      for (const [flag] of line.matchAll(/ --[a-z-]+/g)) {
         assert.ok(help.includes(` ${flag} `), `${page}: ${name}${flag}`);
+      }
       checked++;
     }
   }
@@ -96,8 +97,9 @@ test('links between pages lead somewhere', () => {
 
 test("the README's table has every page", () => {
   const table = projectFile('README.md').split('\n## Docs\n')[1];
-  for (const page of pages.filter((name) => name !== 'README.md'))
+  for (const page of pages.filter((name) => name !== 'README.md')) {
     assert.ok(table.includes(`(${page})`), page);
+  }
 });
 
 test('the built-in policies have the values that docs/policies.md gives', async (t) => {

@@ -77,8 +77,9 @@ describe('an installation', { skip: process.env.TEST_SANITIZER !== undefined }, 
       fs.readdirSync(folder).find((name) => name.endsWith('.deb')),
     );
     const depends = succeeded(await run('dpkg-deb', ['--field', deb, 'Depends']));
-    for (const name of ['ca-certificates', 'libcurl', 'libpq5', 'libssl'])
+    for (const name of ['ca-certificates', 'libcurl', 'libpq5', 'libssl']) {
       assert.ok(depends.includes(name), depends);
+    }
     const contents = succeeded(await run('dpkg-deb', ['--contents', deb]));
     for (const file of [
       'bin/depesche',

@@ -10,8 +10,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (!secret) continue;
     require(import_secret(scheme, *secret) == *secret, "a stored secret imports as itself");
     require(!signing_key(scheme, *secret).empty(), "a stored secret can sign");
-    if (scheme == SignatureScheme::ed25519)
+    if (scheme == SignatureScheme::ed25519) {
       require(public_key(*secret).starts_with("whpk_"), "it has a public key");
+    }
   }
   return 0;
 }

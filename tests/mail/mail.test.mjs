@@ -57,8 +57,9 @@ describe('what a mail says', { concurrency: 4 }, () => {
       assert.deepEqual(mail.from.value, [{ name: 'Müller, Söhne', address: 'webhooks@shop.example' }]);
       assert.equal(mail.replyTo.text, 'help@shop.example');
       for (const form of [mail.text, mail.html]) {
-        for (const part of [target.id, '127.0.0.1', '410', resume, link])
+        for (const part of [target.id, '127.0.0.1', '410', resume, link]) {
           assert.ok(form.includes(part), part);
+        }
         assert.doesNotMatch(form, /private/);
       }
       assert.match(mail.raw, /^([\t -~]{0,998}\r\n)*$/);

@@ -53,8 +53,9 @@ test('access to the portal', async (t) => {
   await t.test('no route is open without a session, or to an API key or an unopened link', async () => {
     const token = new URL(await site.link('acme', 'owner')).searchParams.get('token');
     await assertRefused(routes, { headers: { authorization: `Bearer ${site.key}` } }, acme, 401);
-    for (const value of ['', token, site.key])
+    for (const value of ['', token, site.key]) {
       await assertRefused(routes, { cookie: `depesche_session=${value}` }, acme, 401);
+    }
   });
 
   await t.test("another tenant's session gets nothing, under either tenant's path", async () => {

@@ -22,8 +22,9 @@ test('both languages have every text, and the templates use no other', () => {
   const shape = (texts) => Object.entries(texts).map(([key, text]) => [key, text.split('{').length]);
   assert.deepEqual(shape(german), shape(english));
   for (const file of fs.readdirSync(path.join(projectRoot, 'portal/templates'))) {
-    for (const [, key] of read('templates', file).matchAll(/{{t\.(\w+)}}/g))
+    for (const [, key] of read('templates', file).matchAll(/{{t\.(\w+)}}/g)) {
       assert.ok(english[key], `${file}: ${key}`);
+    }
   }
 });
 

@@ -44,8 +44,9 @@ std::vector<Step> any_history(const Policy& policy) {
     if (!allowed) return history;
     deadline = deadline.value_or(now + policy.deadline);
     Failure failure{static_cast<int>(history.size()) + 1, now + any_duration(0s, *allowed), *deadline};
-    if (*rc::gen::arbitrary<bool>())
+    if (*rc::gen::arbitrary<bool>()) {
       failure.retry_after = any_duration(0s, std::chrono::years(100) / *rc::gen::element(1, 10'000));
+    }
     history.push_back({now, failure, after_failure(policy, failure, any_fraction())});
     const auto* retry = std::get_if<Retry>(&history.back().next);
     if (retry == nullptr) return history;

@@ -6,8 +6,9 @@ testing::AssertionResult fails(ErrorCode code, const std::string& text, const st
   try {
     action();
   } catch (const Error& error) {
-    if (error.code() == code && testing::Value(error.what(), HasSubstr(text)))
+    if (error.code() == code && testing::Value(error.what(), HasSubstr(text))) {
       return testing::AssertionSuccess();
+    }
     return testing::AssertionFailure() << "code " << static_cast<int>(error.code()) << ": " << error.what();
   }
   return testing::AssertionFailure() << "it was accepted";
@@ -103,8 +104,9 @@ testing::AssertionResult Library::refuses(ErrorCode code, const std::string& tex
                                           const std::function<void()>& action) {
   const auto before = dump();
   auto result = fails(code, text, action);
-  if (result && dump() != before)
+  if (result && dump() != before) {
     return testing::AssertionFailure() << "it was refused, but changed the database";
+  }
   return result;
 }
 

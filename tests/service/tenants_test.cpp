@@ -55,8 +55,9 @@ TEST_F(Tenants, RemovingOneErasesItsDataAndNoOtherTenants) {
 
   admin.remove_tenant("acme");
   EXPECT_THAT(dump(), Not(HasSubstr("acme.example")));
-  for (const auto* table : {"messages", "queue", "attempts", "targets", "secrets"})
+  for (const auto* table : {"messages", "queue", "attempts", "targets", "secrets"}) {
     EXPECT_EQ(count(table), 1) << table;
+  }
   for (const auto* table : {"dead_letters", "idempotency_keys", "digest_entries", "outbox"}) {
     EXPECT_EQ(count(table), 0) << table;
   }
@@ -115,8 +116,9 @@ TEST_F(TenantScope, AnotherTenantsIdsAreNotFound) {
       [&] { admin.replay({.tenant = "acme", .message = foreign_message}); },
       [&] { admin.list_audit({.tenant = "other"}); },
   };
-  for (std::size_t i = 0; i < actions.size(); ++i)
+  for (std::size_t i = 0; i < actions.size(); ++i) {
     EXPECT_TRUE(refuses(not_found, "unknown", actions[i])) << i;
+  }
 }
 
 TEST_F(TenantScope, WhatIsTheOperatorsIsForbidden) {
@@ -141,8 +143,9 @@ TEST_F(TenantScope, WhatIsTheOperatorsIsForbidden) {
       [&] { admin.status(); },
       [&] { admin.doctor(); },
   };
-  for (std::size_t i = 0; i < actions.size(); ++i)
+  for (std::size_t i = 0; i < actions.size(); ++i) {
     EXPECT_TRUE(refuses(forbidden, "only the operator", actions[i])) << i;
+  }
 }
 
 }  // namespace

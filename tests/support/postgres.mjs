@@ -96,8 +96,9 @@ class Cluster {
 export async function startCluster(owner, { settings, env, replicaOf } = {}) {
   const cluster = new Cluster(await freePort(), { ...testSettings, ...settings }, env);
   if (replicaOf) await cluster.tool('pg_basebackup', '-d', replicaOf.url, '-R', '-c', 'fast', '--no-sync');
-  else
+  else {
     await cluster.tool('initdb', '-A', 'trust', '-U', 'postgres', '-E', 'UTF8', '--no-locale', '--no-sync');
+  }
   await cluster.start();
   if (owner) defer(owner, () => cluster.crash());
   return cluster;

@@ -1,8 +1,7 @@
 // The set-ups that many tests share.
-import { freePort } from './network.mjs';
 import { startReceiver } from './receiver.mjs';
+import { startSite } from './site.mjs';
 import { startSystem } from './system.mjs';
-import { waitFor } from './wait.mjs';
 
 /** A system with one target at a new receiver. No worker runs yet. */
 export async function oneTarget(owner, answer, { policy, args, ...options } = {}) {
@@ -32,25 +31,16 @@ export const statuses = (delivery) => delivery.attempts.map((attempt) => attempt
 /** Adds many targets, each `{ tenant, url, policy }`, through the API: a process for each would be slow. */
 export async function addTargets(system, targets) {
   for (const tenant of new Set(targets.map((target) => target.tenant))) await system.ensureTenant(tenant);
-  const { key } = await system.json('api-key', 'create', `set-up-${Date.now()}`);
-  const address = `127.0.0.1:${await freePort()}`;
-  const server = system.start(['serve', '--no-worker', '--listen', address]);
-  const answers = async () => (await fetch(`http://${address}/openapi.json`)).text();
-  await waitFor('the API', () => answers().catch(() => false));
-
+  const site = await startSite(system, { args: ['--no-worker'], keyName: `set-up-${Date.now()}` });
   const added = [];
-  const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
   const waiting = targets.entries();
   const addWaiting = async () => {
     for (const [index, { tenant, ...fields }] of waiting) {
-      const url = `http://${address}/v1/tenants/${tenant}/targets`;
-      const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(fields) });
-      if (!response.ok) throw new Error(`adding a target: ${await response.text()}`);
-      added[index] = await response.json();
+      added[index] = await site.ok('POST', `/v1/tenants/${tenant}/targets`, fields);
     }
   };
-  await Promise.all([addWaiting(), addWaiting(), addWaiting(), addWaiting()]);
-  await server.stop();
+  await Promise.all(times(4, addWaiting));
+  await site.program.stop();
   return added;
 }
 

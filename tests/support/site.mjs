@@ -50,8 +50,8 @@ class Site {
   }
 }
 
-export async function startSite(system, { args = [] } = {}) {
-  const { key } = await system.json('api-key', 'create', 'backend');
+export async function startSite(system, { args = [], keyName = 'backend' } = {}) {
+  const { key } = await system.json('api-key', 'create', keyName);
   const program = system.start(['serve', '--listen', '127.0.0.1:0', ...args]);
   const [url] = await program.waitForOutput(/https?:\/\/127\.0\.0\.1:\d+/);
   return new Site(system, program, url, key);

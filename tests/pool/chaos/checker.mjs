@@ -2,8 +2,9 @@
 
 /** What is wrong with one delivery, if anything. `state` is 'discarded', 'missed' or undefined. */
 function violation({ expected, requests, accepted, state, wasGone }) {
-  if (!expected)
+  if (!expected) {
     return requests > 0 || state ? 'was never committed for this target, but was queued' : undefined;
+  }
   if (state === 'missed') return wasGone ? undefined : 'is listed as missed by a target that was never gone';
   if (state === 'discarded') return requests > 0 ? undefined : 'was discarded without a request';
   return accepted > 0 ? undefined : 'was lost';
