@@ -13,6 +13,7 @@ import {
   waitFor,
   waitUntilSteady,
 } from '../support/index.mjs';
+import { startSite } from '../support/site.mjs';
 
 const privateDns = await preload('resolver');
 
@@ -79,21 +80,25 @@ describe('fairness', { concurrency: true }, () => {
   });
 
   test('C3, C5: the backlogs of many targets held by Retry-After do not keep a healthy one from being read', async (t) => {
-    const answer = (request) => {
-      request.body = null;
-      // Long enough for the worker to read the target's next body, and too short to count as slow.
-      return request.path === '/hook' ? 204 : sleep(100, { status: 503, headers: { 'retry-after': '900' } });
-    };
-    const { system, receiver } = await oneTarget(t, answer);
+    const busy = { status: 503, headers: { 'retry-after': '900' } };
+    const { system, receiver } = await oneTarget(t, ({ path }) => (path === '/hook' ? 204 : busy));
     const policy = await system.addPolicy({ concurrency: 1 });
-    // One body for each is more than a worker keeps in memory.
-    const held = times(160, (n) => ({ tenant: 'held', url: receiver.url(`/held/${n}`), policy }));
-    await addTargets(system, held);
-    const body = JSON.stringify('x'.repeat(2 ** 20 - 2));
-    await Promise.all(times(3, () => system.publish({ tenant: 'held', body })));
-    system.startWorker({ args: ['--max-in-flight', '20'] });
-    await receiver.waitForRequests(held.length);
+    const held = await addTargets(
+      system,
+      times(110, (n) => ({ tenant: 'held', url: receiver.url(`/held/${n}`), policy })),
+    );
+    const site = await startSite(system, { args: ['--no-worker'] });
+    const tell = ({ id }, action) => site.ok('POST', `/v1/tenants/held/targets/${id}/${action}`);
+    for (const target of held) await tell(target, 'pause');
+    const body = JSON.stringify('x'.repeat(2 ** 19));
+    await Promise.all(times(8, () => system.publish({ tenant: 'held', body })));
+    system.startWorker();
 
+    // One at a time, so that each reads ahead as far as it may. Together that is more than a worker's memory.
+    for (const [n, target] of held.entries()) {
+      await tell(target, 'resume');
+      await receiver.waitForRequests(n + 1);
+    }
     await system.waitForState(await system.publish(), 'delivered');
     assert.equal(receiver.requests.length, held.length + 1);
   });
