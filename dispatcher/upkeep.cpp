@@ -5,7 +5,6 @@
 
 #include "core/descriptor.h"
 #include "core/log.h"
-#include "core/monotonic.h"
 #include "mail/send.h"
 #include "storage/digests.h"
 #include "storage/retention.h"
@@ -43,10 +42,8 @@ class Upkeep::Job {
   }
 
   void make_pass() {
-    const auto started = Monotonic::now();
     try {
-      if (!connection_)
-        connection_ = storage::connect_upkeep(options_.database_url, {timeout_, interrupt_.descriptor()});
+      if (!connection_) connection_ = storage::connect_upkeep(options_.database_url, interrupt_.descriptor());
       pass_(*connection_, stop_.get_token());
       failures_ = 0;
     } catch (const std::exception& error) {
@@ -56,10 +53,7 @@ class Upkeep::Job {
           log(options_.log, LogLevel::warning, "{} is held up and will be retried: {}", name_, error.what());
         return;
       }
-      // The worker logs an outage. A silent connection is given up soon, yet a long scan gets its time in the
-      // end.
-      if (connection_ && Monotonic::now() - started >= timeout_)
-        timeout_ = std::min<Duration>(timeout_ * 2, 1h);
+      // The worker logs an outage.
       connection_.reset();
     }
   }
@@ -68,7 +62,6 @@ class Upkeep::Job {
   Options options_;
   Pass pass_;
   std::optional<storage::Connection> connection_;
-  Duration timeout_ = 15s;
   int failures_ = 0;
   std::stop_source stop_;
   Doorbell wake_;

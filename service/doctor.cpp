@@ -104,7 +104,7 @@ std::vector<Check> Admin::doctor() {
   storage::ServerFacts server;
   bool has_schema = false;
   if (run("database", reach_database, [&] {
-        server = storage::read_server_facts(db.emplace(options.database_url));
+        server = storage::read_server_facts(db.emplace(options.database_url, storage::Connection::patient()));
         return check_database(server);
       })) {
     has_schema = run("schema", "run `depesche migrate` with the newest version of depesche", [&] {

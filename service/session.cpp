@@ -30,7 +30,7 @@ void Session::drop_closed_connection() {
 
 storage::Connection& Session::db() {
   if (!connection_ || !connection_->usable()) {
-    storage::Connection fresh(options_.database_url);
+    storage::Connection fresh(options_.database_url, storage::Connection::patient());
     storage::require_current_schema(fresh);
     connection_ = std::move(fresh);
   }

@@ -51,7 +51,7 @@ struct Bound {
 
 }  // namespace
 
-Connection::Connection(const std::string& url, Limits limits) : limits_(limits) {
+Connection::Connection(const std::string& url, Limits limits) : url_(url), limits_(limits) {
   check_url(url);
   // What stands before the URL is a default; what stands after it overrides it.
   const std::initializer_list<std::pair<const char*, const char*>> settings{
@@ -142,6 +142,37 @@ Result Connection::finish(int sent) {
 }
 
 void Connection::wait(short events, Deadline deadline) {
+  const auto timeout = limits_.timeout.value_or(Duration());
+  const auto in = [](Duration time) { return std::chrono::steady_clock::now() + time; };
+  bool ready = await_socket(events, limits_.waits_for_work ? in(timeout) : deadline);
+  if (limits_.waits_for_work) {
+    while (!ready && server_is_working()) ready = await_socket(events, in(timeout));
+    // It may have finished while we asked.
+    if (!ready) ready = await_socket(events, in(std::chrono::milliseconds(500)));
+  }
+  if (!ready) give_up("no answer within " + format_duration(timeout));
+  if (PQconsumeInput(connection_.get()) == 0) give_up(last_error(connection_.get()));
+}
+
+bool Connection::server_is_working() const {
+  try {
+    // A pooler hides which process is ours, so there any statement that has run for a while counts.
+    return Connection(url_, {limits_.timeout, limits_.interrupt_fd})
+        .query(R"(
+      SELECT coalesce(bool_or(working) FILTER (WHERE pid = $1),
+                      bool_or(working AND query_start < now() - interval '1 second'), false)
+      FROM (SELECT pid, query_start, state NOT LIKE 'idle%' AND wait_event_type IS DISTINCT FROM 'Client' AS working
+            FROM pg_stat_activity
+            WHERE datname = current_database() AND application_name = current_setting('application_name')) ours)",
+               PQbackendPID(connection_.get()))
+        .value<bool>();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// False if the deadline came first.
+bool Connection::await_socket(short events, Deadline deadline) {
   int milliseconds = -1;
   if (deadline) {
     const auto left =
@@ -150,9 +181,8 @@ void Connection::wait(short events, Deadline deadline) {
   }
   std::array<pollfd, 2> watched{{{socket(), events, 0}, {limits_.interrupt_fd, POLLIN, 0}}};
   const int ready = poll(watched.data(), watched.size(), milliseconds);
-  if (ready == 0) give_up("no answer within " + format_duration(limits_.timeout.value_or(Duration())));
   if (watched[1].revents != 0) give_up("interrupted");
-  if (PQconsumeInput(connection_.get()) == 0) give_up(last_error(connection_.get()));
+  return ready != 0;
 }
 
 void Connection::give_up(std::string_view reason) {

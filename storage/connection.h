@@ -25,9 +25,15 @@ class Connection {
     std::optional<Duration> timeout;
     /// Give it up as soon as this descriptor is readable.
     int interrupt_fd = -1;
+    /// After each `timeout` of silence, ask over a second connection whether the server is still working on
+    /// the statement, and if so wait on.
+    bool waits_for_work = false;
   };
 
-  explicit Connection(const std::string& url, Limits limits = {std::nullopt, -1});
+  /// For statements that may take long: only a server that is frozen or cut off is given up.
+  static Limits patient(int interrupt_fd = -1) { return {std::chrono::seconds(5), interrupt_fd, true}; }
+
+  explicit Connection(const std::string& url, Limits limits = {std::nullopt, -1, false});
 
   /// Runs one statement with $1, $2, … bound as storage/values.h lists. It leaves nothing in the
   /// session, so it works through a transaction pooler.
@@ -56,10 +62,13 @@ class Connection {
   Result prepared_with(const char* sql, std::span<const Parameter> parameters);
   Result finish(int sent);
   void wait(short events, Deadline deadline);
+  bool await_socket(short events, Deadline deadline);
+  [[nodiscard]] bool server_is_working() const;
   [[noreturn]] void give_up(std::string_view reason);
   [[nodiscard]] pg_conn* open_connection() const;
 
   std::shared_ptr<pg_conn> connection_;
+  std::string url_;
   Limits limits_;
   std::unordered_map<const char*, std::string> statement_names_;
 };
