@@ -154,7 +154,7 @@ CREATE TABLE depesche.messages (
 ) PARTITION BY LIST (segment);
 CREATE INDEX messages_by_id ON depesche.messages (id);
 CREATE INDEX messages_of_tenant ON depesche.messages (tenant_id, environment, id);
-CREATE INDEX messages_of_type ON depesche.messages (event_type, tenant_id);
+CREATE INDEX messages_of_type ON depesche.messages (event_type, tenant_id, id);
 CREATE TABLE depesche.messages_0 PARTITION OF depesche.messages FOR VALUES IN (0);
 CREATE TABLE depesche.messages_1 PARTITION OF depesche.messages FOR VALUES IN (1);
 

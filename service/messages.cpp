@@ -50,7 +50,7 @@ Page<Message> Admin::list_messages(const MessageFilter& filter, const PageReques
   // after some rounds hand back what we have rather than keep the caller waiting.
   const auto stop_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(40);
   const storage::Effort shallow{.depth = wanted + 1, .candidates = wanted + 1};
-  const storage::Effort deep{.depth = 10'000, .candidates = 1'500, .thorough = true};
+  storage::Effort deep{.depth = 10'000, .candidates = 1'500, .thorough = true};
   std::vector<Message> found;
   for (int round = 1;; ++round) {
     const auto candidates = storage::find_candidates(db, query, round == 1 ? shallow : deep);
@@ -61,6 +61,7 @@ Page<Message> Admin::list_messages(const MessageFilter& filter, const PageReques
       return service::page_of(std::move(found), page, [](const auto& message) { return message.id; });
     }
     query.before = *candidates.searched_down_to;
+    deep.barren = found.empty();
     if (round >= 2 && std::chrono::steady_clock::now() > stop_at) {
       return {.data = std::move(found), .next_cursor = query.before.text()};
     }

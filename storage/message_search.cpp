@@ -19,9 +19,9 @@ class Search {
   Search(Connection& db, const MessageQuery& query, const Effort& effort)
       : db_(db), query_(query), effort_(effort) {}
 
-  /// Empty if the type is not rare.
-  std::optional<Candidates> by_rare_type() {
-    return read_rare_type() ? std::optional(sorted()) : std::nullopt;
+  Candidates by_type() {
+    read_type();
+    return sorted();
   }
   Candidates by_messages() {
     read_messages();
@@ -67,7 +67,12 @@ class Search {
         FROM (SELECT * FROM ({}) list WHERE id > $1 AND id < $2 ORDER BY id DESC LIMIT $3) newest) placed
       WHERE fits OR place = $3)",
                                  lists, list);
-    for (const Row row : db_.query(sql, query_.after, query_.before, std::max(depth, 1), values...)) {
+    take(db_.query(sql, query_.after, query_.before, std::max(depth, 1), values...));
+  }
+
+  /// Takes ids, each with whether something older may be unread.
+  void take(const Result& result) {
+    for (const Row row : result) {
       const std::optional id = row.get<MessageId>(0);
       found_.ids.push_back(*id);
       if (row.get<bool>(1)) found_.searched_down_to = std::max(found_.searched_down_to, id);
@@ -79,16 +84,56 @@ class Search {
     return std::min(effort_.depth, 10'000 / std::max(static_cast<int>(lists), 1));
   }
 
-  bool read_rare_type() {
-    // Said as a range, so that only the index of types can give this order.
-    const auto& pattern = *query_.type_pattern;
+  /// For when there can be any number of lists. `heads` has a row for each, with its newest id in the range
+  /// as `head`. The hundred that begin newest are read, the first deepest, since it may be all that is new.
+  /// `list` selects `id` and `fits`, newest first. Both may use `values` as $4 and up.
+  void read_newest_lists(std::string_view heads, std::string_view list, int depth, const auto&... values) {
+    const auto sql = fmt::format(R"(
+      WITH heads AS MATERIALIZED ({})
+      SELECT id, place = depth OR rank = 100
+      FROM (SELECT *, row_number() OVER (ORDER BY head DESC) AS rank FROM heads WHERE head IS NOT NULL
+            ORDER BY rank LIMIT 100) chosen,
+           greatest($3 / (rank * rank), 30) depth,
+           LATERAL (SELECT *, row_number() OVER (ORDER BY id DESC) AS place FROM ({} LIMIT depth) list) placed
+      WHERE fits OR place = depth OR rank = 100)",
+                                 heads, list);
+    take(db_.query(sql, query_.after, query_.before, depth, values...));
+  }
+
+  /// The index holds a list per type and tenant, and this skips from one to the next.
+  void read_type() {
+    // Only the index of types can give this order, which "=" would let the planner shorten.
+    constexpr std::string_view newest = R"(
+      SELECT tenant_id, id, true AS fits FROM depesche.messages WHERE event_type = ANY (ARRAY[type]) AND {}
+      ORDER BY event_type DESC, tenant_id DESC, id DESC)";
+    const auto list = fmt::format(newest, "tenant_id = tenant AND id > $1 AND id < $2");
+    const auto heads =
+        fmt::format(R"(
+      WITH RECURSIVE types (type) AS (
+        SELECT min(event_type) FROM depesche.messages WHERE event_type >= $4
+        UNION ALL
+        SELECT (SELECT min(event_type) FROM depesche.messages WHERE event_type > type) FROM types WHERE type < $5),
+      lists (type, tenant, last) AS (
+        SELECT type, coalesce($6 + 1, 2147483647), NULL::uuid FROM types WHERE type <= $5
+        UNION ALL SELECT type, tenant_id, id FROM lists, LATERAL ({} LIMIT 1) next)
+      SELECT type, tenant, CASE WHEN last < $2 THEN last ELSE (SELECT id FROM ({} LIMIT 1) first) END AS head
+      FROM lists WHERE last > $1)",
+                    fmt::format(newest, "tenant_id < tenant AND tenant_id >= coalesce($6, 0)"), list);
+    const auto pattern = query_.type_pattern.value_or("*");
     const auto prefix = pattern.substr(0, pattern.find('*'));
-    return take_if_few(db_.query(R"(
-      SELECT id FROM depesche.messages
-      WHERE (event_type = $1 AND $1 = $2 OR event_type BETWEEN $1 AND $2 AND $1 <> $2)
-        AND ($3 IS NULL OR tenant_id = $3) ORDER BY event_type, tenant_id LIMIT $4)",
-                                 prefix, prefix == pattern ? prefix : prefix + '~', query_.tenant,
-                                 few_rows + 1));
+    read_newest_lists(heads, list, effort_.candidates, prefix, prefix == pattern ? prefix : prefix + '~',
+                      query_.tenant);
+  }
+
+  void read_successes() {
+    constexpr std::string_view list = R"(
+      SELECT message_id AS id, status BETWEEN 200 AND 299 AS fits FROM depesche.attempts
+      WHERE target_id = target AND message_id > $1 AND message_id < $2 ORDER BY message_id DESC)";
+    const auto heads = fmt::format(R"(
+      SELECT target, (SELECT id FROM ({} LIMIT 1) first) AS head
+      FROM (SELECT id AS target FROM depesche.targets WHERE ($4 IS NULL OR id = $4) AND ($5 IS NULL OR tenant_id = $5)) t)",
+                                   list);
+    read_newest_lists(heads, list, effort_.depth, query_.target, query_.tenant);
   }
 
   void read_messages() {
@@ -139,11 +184,8 @@ class Search {
     const bool few = std::ssize(all) <= few_lists;
     if (wants("delivered")) {
       // Mostly the newest messages are delivered. Behind a backlog they are not, but it has no successes.
-      if (few && (query_.target || effort_.thorough)) {
-        read_lists("unnest($4) t (target)", R"(
-          SELECT message_id AS id, status BETWEEN 200 AND 299 AS fits FROM depesche.attempts
-          WHERE target_id = t.target)",
-                   depth_each(all.size()), all);
+      if (query_.target || effort_.barren || (few && effort_.thorough)) {
+        read_successes();
       } else {
         read_messages();
       }
@@ -197,17 +239,27 @@ class Search {
   Candidates found_;
 };
 
+/// Either holds every match. The one that gets further back has the more selective filter.
+Candidates furthest(const Candidates& one, const Candidates& other) {
+  return other.searched_down_to < one.searched_down_to ? other : one;
+}
+
+Candidates whatever_their_state(Connection& db, const MessageQuery& query, const Effort& effort) {
+  const bool typed = query.type_pattern.value_or("*") != "*";
+  if (typed && query.tenant && !query.environment) return Search(db, query, effort).by_type();
+  auto newest = Search(db, query, effort).by_messages();
+  // Going by type costs a step per tenant, which is not worth it while a few rounds fill a page.
+  if (!typed || !effort.thorough || !newest.searched_down_to || newest.ids.size() >= 20) return newest;
+  return furthest(newest, Search(db, query, effort).by_type());
+}
+
 }  // namespace
 
 Candidates find_candidates(Connection& db, const MessageQuery& query, const Effort& effort) {
-  const auto search = [&] { return Search(db, query, effort); };
-  if (auto rare = query.type_pattern ? search().by_rare_type() : std::nullopt) return std::move(*rare);
-  if (query.states.empty() && !query.target) return search().by_messages();
-  auto by_deliveries = search().by_deliveries();
-  if (!effort.thorough || !(query.type_pattern || query.environment)) return by_deliveries;
-  // Either holds every match. The one that gets further back has the more selective filter.
-  return std::min(by_deliveries, search().by_messages(),
-                  [](const auto& a, const auto& b) { return a.searched_down_to < b.searched_down_to; });
+  if (query.states.empty() && !query.target) return whatever_their_state(db, query, effort);
+  auto found = Search(db, query, effort).by_deliveries();
+  if (!effort.thorough || !(query.type_pattern || query.environment)) return found;
+  return furthest(found, whatever_their_state(db, query, effort));
 }
 
 }  // namespace depesche::storage

@@ -23,6 +23,8 @@ struct Effort {
   int candidates = 0;
   /// Whether to try ways that cost more when matches are plentiful, but get further when they are not.
   bool thorough = false;
+  /// Nothing has been found so far, which makes even a step per target worth it.
+  bool barren = false;
 };
 
 /// It belongs in a Snapshot.

@@ -109,6 +109,39 @@ TEST_F(Messages, AFewMatchesAreFoundBehindManyOthers) {
   EXPECT_THAT(listed({.target = target, .states = {pending}, .type = "bulk.old"}, 1000), SizeIs(3100));
 }
 
+TEST_F(Messages, ATypeOfManyTenantsIsListedInOrderFromBehindManyOthers) {
+  db.execute(R"(
+    SELECT depesche.ensure_tenant('t' || n, 'owner@t.example') FROM generate_series(0, 129) n;
+    SELECT depesche.publish('t' || CASE WHEN n % 3 = 0 THEN 7 ELSE n % 130 END, 'old.' || n % 4, '{}')
+    FROM generate_series(1, 900) n)");
+  const auto all = listed({});
+  const auto of_one = listed({.tenant = "t7"});
+  const auto of_a_type = listed({.type = "old.1"});
+  ASSERT_THAT(all, SizeIs(900));
+  ASSERT_THAT(of_a_type, SizeIs(225));
+  publish_many(11'000, "older", "t7");
+  EXPECT_EQ(listed({.type = "old.*"}, 1000), all);
+  EXPECT_EQ(listed({.type = "old.1"}, 1000), of_a_type);
+  EXPECT_EQ(listed({.tenant = "t7", .type = "old.*"}, 7), of_one);
+  EXPECT_THAT(admin.list_messages({.type = "old.*"}).data, SizeIs(50));
+}
+
+TEST_F(Messages, OnePageReachesTheDeliveredOfManyTargetsBehindABacklog) {
+  add_target();
+  db.execute(R"(
+    SELECT depesche.ensure_tenant('t' || n, 'owner@t.example') FROM generate_series(1, 1100) n;
+    INSERT INTO depesche.targets (public_id, tenant_id, url, environment)
+    SELECT 'tgt_' || id, id, 'https://127.0.0.1/', 'production' FROM depesche.tenants WHERE public_id LIKE 't%')");
+  Strings done;
+  for (int n = 1; n <= 130; ++n) {
+    done.insert(done.begin(), publish({.tenant = "t" + std::to_string(n)}));
+    deliver(done.front());
+  }
+  publish_many(11'000);
+  EXPECT_THAT(admin.list_messages({.states = {delivered}}).data, SizeIs(50));
+  EXPECT_EQ(listed({.states = {delivered}}, 1000), done);
+}
+
 TEST_F(Messages, Y7CancelWithdrawsFromAllTargetsForGood) {
   add_target();
   const auto waiting = publish({.body = "\"confidential\""});
