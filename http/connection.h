@@ -22,6 +22,7 @@
 #include <set>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "core/duration.h"
 #include "core/text.h"
@@ -43,6 +44,20 @@ struct ServerState {
   bool stopping = false;
   /// The connections that owe no answer, which a stop closes at once.
   std::set<beast::tcp_stream*> unowed{};
+  /// Those that wait for a request to begin, the longest first.
+  std::vector<beast::tcp_stream*> idle{};
+
+  /// Makes room for another connection. False if all are in use.
+  bool close_longest_idle() {
+    const auto found = std::ranges::find_if(idle, [](beast::tcp_stream* stream) {
+      beast::error_code ignored;
+      return stream->socket().available(ignored) == 0;
+    });
+    if (found == idle.end()) return false;
+    (*found)->close();
+    idle.erase(found);
+    return true;
+  }
 };
 
 /// One client's connection: reads a request, has it answered, and repeats.
@@ -52,12 +67,14 @@ class Connection {
   Connection(ServerState& server, Stream stream)
       : server_(server),
         stream_(std::move(stream)),
-        surplus_(++server.connections > server.limits.connections) {
+        surplus_(++server.connections > server.limits.connections && !server.close_longest_idle()) {
     server_.unowed.insert(&socket());
+    if (!surplus_) server_.idle.push_back(&socket());
   }
   ~Connection() {
     count_buffered(0);
     server_.unowed.erase(&socket());
+    std::erase(server_.idle, &socket());
     --server_.connections;
   }
   Connection(const Connection&) = delete;
@@ -81,14 +98,17 @@ class Connection {
             co_await stream_.async_read_some(buffer_.prepare(read_size), noting_error());
         buffer_.commit(received);
       }
-      if (error_) {
+      // It may have been closed after the read, and must not act on a request that it cannot answer.
+      if (error_ || !socket().socket().is_open()) {
         break;
       }
+      std::erase(server_.idle, &socket());
       const bool stays_open = co_await serve_request();
       if (!stays_open) {
         break;
       }
       socket().expires_after(server_.limits.idle_time);
+      server_.idle.push_back(&socket());
     }
   }
 

@@ -16,7 +16,7 @@ struct Limits {
   std::size_t body_bytes = std::size_t{1024} * 1024;
   /// All bodies held at one time, so that many large uploads cannot exhaust the memory.
   std::size_t buffered_bytes = std::size_t{256} * 1024 * 1024;
-  /// Leaves descriptors for a worker in the same process.
+  /// Leaves descriptors for a worker in the same process. Past it, the longest idle one is closed.
   std::size_t connections = 512;
   /// For the TLS handshake, and for a request's headers.
   std::chrono::milliseconds header_time = std::chrono::seconds(10);

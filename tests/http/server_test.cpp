@@ -140,11 +140,32 @@ TEST(HttpServer, ARequestThatWaitedTooLongForAHandlerGetsA503) {
 TEST(HttpServer, ConnectionsAndBufferedBytesPastTheLimitGetA503) {
   const Server server({.limits = {.buffered_bytes = 4, .connections = 1}}, {.handle = echo});
   const Client first(server);
-  first.send("GET / HTTP/1.1\r\n\r\n");
-  EXPECT_THAT(first.receive("."), StartsWith("HTTP/1.1 200"));
+  first.send("POST / HTTP/1.1\r\nContent-Length: 9\r\nExpect: 100-continue\r\n\r\n");
+  EXPECT_THAT(first.receive("\r\n\r\n"), StartsWith("HTTP/1.1 100"));
   EXPECT_THAT(answer_to(server, get("/")), AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("1 connections")));
-  first.send("POST / HTTP/1.1\r\nContent-Length: 9\r\n\r\n12345");
+  first.send("12345");
   EXPECT_THAT(first.receive(), AllOf(StartsWith("HTTP/1.1 503"), HasSubstr("large requests")));
+}
+
+TEST(HttpServer, AFullServerClosesItsLongestIdleConnection) {
+  const Server server({.limits = {.connections = 3}}, {.handle = echo});
+  const auto is_served = [](const Client& client) {
+    client.send("GET / HTTP/1.1\r\n\r\n");
+    return client.receive(".").starts_with("HTTP/1.1 200");
+  };
+  const Client oldest(server);
+  const Client never_used(server);
+  const Client used_once(server);
+  EXPECT_TRUE(is_served(used_once));
+  EXPECT_TRUE(is_served(oldest));
+
+  const Client fourth(server);
+  EXPECT_TRUE(is_served(fourth));
+  EXPECT_EQ(never_used.receive(), "");
+  const Client fifth(server);
+  EXPECT_TRUE(is_served(fifth));
+  EXPECT_EQ(used_once.receive(), "");
+  EXPECT_TRUE(is_served(oldest));
 }
 
 TEST(HttpServer, AHandlersExceptionIsA500ThatTellsNothing) {
