@@ -10,6 +10,8 @@
 namespace depesche::portal {
 namespace {
 
+constexpr int most_dead_letters_counted = 10'000;
+
 Json target_summary(const Visit& visit, const Target& target) {
   const bool all_events = std::ranges::find(target.events, "*") != target.events.end();
   Json view = describe_state(visit.texts, target);
@@ -72,7 +74,12 @@ http::Response target_page(const Visit& visit, const Json& test) {
                {"created", texts.time(target.created_at)},
                {"dead_letter_summary", texts.say("dead_letter_none")},
                {"test", test}});
-  if (const DeadLetters dead = visit.admin.count_dead_letters(target.id); dead.count > 0) {
+  const DeadLetters dead = visit.admin.count_dead_letters(target.id, most_dead_letters_counted + 1);
+  if (dead.count > most_dead_letters_counted) {
+    const std::string most = texts.number(most_dead_letters_counted);
+    view["dead_letter_summary"] = texts.say("dead_letter_summary_many", {most});
+    view["resume_with_replay"] = texts.say("resume_with_replay_many", {most});
+  } else if (dead.count > 0) {
     view["dead_letter_summary"] =
         texts.counted("dead_letter_summary", dead.count, texts.time(dead.oldest_expires_at.value()));
     view["resume_with_replay"] = texts.counted("resume_with_replay", dead.count);

@@ -39,7 +39,7 @@ http::Response Visit::refused(const std::string& name, Json view, const Error& e
     throw Error(error);
   }
   view["form"] = entered();
-  view["refusal"] = {{"advice", advice_on(texts, error)}, {"cause", error.what()}};
+  view["refusal"] = describe_refusal(texts, error);
   return page(name, view, error.code() == ErrorCode::conflict ? 409 : 400);
 }
 

@@ -87,17 +87,23 @@ Json describe_attempt(const Texts& texts, const Attempt& attempt) {
   return view;
 }
 
-std::string advice_on(const Texts& texts, const Error& error) {
-  // Of all forms, only a renewal can meet a conflict.
-  if (error.code() == ErrorCode::conflict) return texts.say("refused_renewal");
-  return texts.say(key_for(error.what(),
-                           {{"target URL", "refused_url"},
-                            {"an event pattern", "refused_events"},
-                            {"a header", "refused_headers"},
-                            {"the header", "refused_headers"},
-                            {"a secret", "refused_secret"},
-                            {"an Ed25519 secret", "refused_secret"}},
-                           "refused_input"));
+Json describe_refusal(const Texts& texts, const Error& error) {
+  const std::string key = key_for(error.what(),
+                                  {{"target URL must use https", "refused_url_scheme"},
+                                   {"target URL has a blocked address", "refused_url_blocked"},
+                                   {"target URL must not contain credentials", "refused_url_credentials"},
+                                   {"target URL", "refused_url"},
+                                   {"an event pattern", "refused_events"},
+                                   {"a header", "refused_headers"},
+                                   {"the header", "refused_headers"},
+                                   {"a secret must be whsec_", "refused_secret"},
+                                   {"rate limit", "refused_rate_limit"},
+                                   {"a tenant's owner can add", "refused_target_count"},
+                                   {"target tgt_", "refused_renewal"}},
+                                  "refused_input");
+  // The library speaks English. Other languages get its words only for want of their own.
+  const bool with_cause = texts.language() == "en" || key == "refused_input";
+  return {{"advice", texts.say(key)}, {"cause", with_cause ? error.what() : ""}};
 }
 
 }  // namespace depesche::portal

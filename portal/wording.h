@@ -18,6 +18,7 @@ Json describe_state(const Texts& texts, DeliveryState state);
 /// `answer`, `hint`, `tone`, `started` and `duration`, but not the response.
 Json describe_attempt(const Texts& texts, const Attempt& attempt);
 
-std::string advice_on(const Texts& texts, const Error& error);
+/// `advice`, and the library's `cause` or nothing.
+Json describe_refusal(const Texts& texts, const Error& error);
 
 }  // namespace depesche::portal

@@ -14,6 +14,7 @@ namespace depesche {
 namespace {
 
 constexpr int highest_rate_limit = 1'000'000;
+constexpr int most_targets_for_owner = 100;
 
 Target describe_target(const storage::TargetRow& row) {
   auto target = row.target;
@@ -87,6 +88,11 @@ AddedTarget Admin::add_target(const NewTarget& target) {
   session.transact([&] {
     auto& db = session.db();
     row.tenant_id = session.tenant(target.tenant).id;
+    if (session.restricted() && storage::lock_target_count(db, row.tenant_id) >= most_targets_for_owner) {
+      fail(ErrorCode::conflict,
+           "a tenant's owner can add targets up to {}; remove one, or ask the operator to add it",
+           most_targets_for_owner);
+    }
     const service::Sealer sealer(session);
     set_headers(row, target.headers, sealer);
     row.target.environment = storage::chosen_environment(db, target.environment);
@@ -145,9 +151,9 @@ Target Admin::update_target(const std::string& id, const TargetUpdate& update) {
   return show_target(id);
 }
 
-DeadLetters Admin::count_dead_letters(const std::string& target) {
+DeadLetters Admin::count_dead_letters(const std::string& target, std::optional<int> most) {
   const auto id = session().target(target).id;
-  return storage::count_dead_letters(session_->db(), id);
+  return storage::count_dead_letters(session_->db(), id, most);
 }
 
 std::vector<TargetDay> Admin::target_days(const std::string& target) {

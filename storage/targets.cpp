@@ -1,5 +1,7 @@
 #include "storage/targets.h"
 
+#include "storage/planning.h"
+
 namespace depesche::storage {
 namespace {
 
@@ -49,6 +51,13 @@ std::vector<TargetRow> targets_after(Connection& db, TargetId id, std::optional<
   std::vector<TargetRow> rows;
   for (const Row row : result) rows.push_back(read_target_row(row));
   return rows;
+}
+
+std::int64_t lock_target_count(Connection& db, TenantId tenant) {
+  // Not the tenant's row, which a publisher's ensure_tenant may need.
+  db.query("SELECT pg_advisory_xact_lock(hashtext('depesche.targets'), $1)", tenant);
+  return db.query("SELECT count(*) FROM depesche.targets WHERE tenant_id = $1 AND state <> 'removed'", tenant)
+      .value<std::int64_t>();
 }
 
 std::vector<TargetId> all_target_ids(Connection& db) {
@@ -112,13 +121,16 @@ bool set_aside_batch(Connection& db, TargetId id) {
   return db.query("SELECT depesche.set_aside($1, 5000)", id).value<int>() > 0;
 }
 
-DeadLetters count_dead_letters(Connection& db, TargetId id) {
+DeadLetters count_dead_letters(Connection& db, TargetId id, std::optional<int> most) {
+  const Snapshot snapshot(db);
   const auto result = db.query(R"(
-    SELECT count(*) + (SELECT count(*) FROM depesche.queue WHERE target_id = $1 AND lane >= 0
-                       AND (SELECT state FROM depesche.targets WHERE id = $1) = 'disabled'),
-           min(ended_at) + (SELECT retention FROM depesche.settings)
-    FROM depesche.dead_letters WHERE target_id = $1 AND state IN ('discarded', 'missed'))",
-                               id);
+    SELECT count(*), min(ended_at) + (SELECT retention FROM depesche.settings) FROM (
+      SELECT ended_at FROM depesche.dead_letters WHERE target_id = $1 AND state IN ('discarded', 'missed')
+      UNION ALL
+      SELECT now() FROM depesche.queue
+      WHERE target_id = $1 AND lane >= 0 AND (SELECT state FROM depesche.targets WHERE id = $1) = 'disabled'
+      LIMIT $2) counted)",
+                               id, most);
   DeadLetters letters;
   result[0].into(letters.count, letters.oldest_expires_at);
   return letters;

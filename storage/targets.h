@@ -29,6 +29,8 @@ void lock_target(Connection& db, const std::string& public_id);
 /// Oldest first, without the removed ones.
 std::vector<TargetRow> targets_after(Connection& db, TargetId id, std::optional<TenantId> tenant,
                                      std::optional<std::string_view> state, int limit);
+/// How many targets the tenant has. Others who ask wait until the transaction ends.
+std::int64_t lock_target_count(Connection& db, TenantId tenant);
 std::vector<TargetId> all_target_ids(Connection& db);
 /// The environment of some target that is in none of these.
 std::optional<std::string> environment_in_use_outside(Connection& db,
@@ -46,7 +48,7 @@ void clear_throttle(Connection& db, TargetId id);
 /// Ends a batch of a disabled or removed target's pending deliveries. False if there were none.
 bool set_aside_batch(Connection& db, TargetId id);
 
-DeadLetters count_dead_letters(Connection& db, TargetId id);
+DeadLetters count_dead_letters(Connection& db, TargetId id, std::optional<int> most);
 std::vector<TargetDay> last_seven_days(Connection& db, TargetId id);
 
 }  // namespace depesche::storage

@@ -74,7 +74,8 @@ class Admin {
   void remove_target(const std::string& id);
   /// Sends one `webhook.test` message from this process and reports the answer.
   TestResult test_target(const std::string& id);
-  DeadLetters count_dead_letters(const std::string& target);
+  /// Counting millions takes a while. With `most` it stops there, and the result covers only those counted.
+  DeadLetters count_dead_letters(const std::string& target, std::optional<int> most = std::nullopt);
   /// The last seven days, oldest first, today included.
   std::vector<TargetDay> target_days(const std::string& target);
 
