@@ -2,7 +2,7 @@
 // commands need not remember to.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "mail/compose.h"
 
 #include <date/date.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <kainjow/mustache.hpp>
 #include <map>

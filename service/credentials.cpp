@@ -1,6 +1,6 @@
 #include "service/credentials.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 
 #include "core/bytes.h"

@@ -1,5 +1,5 @@
 // The statements behind depesche/publish.h, which run on a connection that is not ours.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libpq-fe.h>
 
 #include "core/bytes.h"

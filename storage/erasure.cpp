@@ -1,6 +1,6 @@
 #include "storage/erasure.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "storage/planning.h"
 

@@ -1,6 +1,6 @@
 #include "storage/expired_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace depesche::storage {
 namespace {

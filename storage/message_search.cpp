@@ -1,6 +1,6 @@
 #include "storage/message_search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

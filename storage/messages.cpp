@@ -1,6 +1,6 @@
 #include "storage/messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

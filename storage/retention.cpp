@@ -1,6 +1,6 @@
 #include "storage/retention.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

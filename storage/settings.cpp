@@ -1,6 +1,6 @@
 #include "storage/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace depesche::storage {
 namespace {

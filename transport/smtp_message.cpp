@@ -1,7 +1,7 @@
 #include "transport/smtp_message.h"
 
 #include <date/date.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

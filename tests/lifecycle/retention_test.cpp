@@ -1,6 +1,6 @@
 #include "storage/retention.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "depesche/error.h"
