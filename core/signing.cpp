@@ -10,7 +10,6 @@
 
 #include "core/bytes.h"
 #include "core/handle.h"
-#include "core/text.h"
 
 namespace depesche {
 namespace {
@@ -97,29 +96,6 @@ std::optional<std::int64_t> Signer::key_to_repeat_with(int status, std::int64_t 
   const auto other =
       std::ranges::find_if(keys_, [&](const auto& key) { return key.id != used && key.expires_at > now; });
   return other != keys_.end() ? std::optional(other->id) : std::nullopt;
-}
-
-bool is_reserved_header(std::string_view name) {
-  constexpr std::array<std::string_view, 19> reserved{"webhook-id",
-                                                      "webhook-timestamp",
-                                                      "webhook-signature",
-                                                      "x-ryh-event-id",
-                                                      "x-ryh-timestamp",
-                                                      "x-ryh-signature",
-                                                      "content-type",
-                                                      "content-length",
-                                                      "content-encoding",
-                                                      "transfer-encoding",
-                                                      "host",
-                                                      "connection",
-                                                      "keep-alive",
-                                                      "upgrade",
-                                                      "expect",
-                                                      "te",
-                                                      "trailer",
-                                                      "user-agent",
-                                                      "proxy-authorization"};
-  return std::ranges::find(reserved, lowercase(name)) != reserved.end();
 }
 
 }  // namespace depesche

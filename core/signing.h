@@ -39,7 +39,4 @@ class Signer {
   std::vector<SigningKey> keys_;  ///< Newest first.
 };
 
-/// Whether a header of this name is one that requests set themselves, so that a target cannot.
-bool is_reserved_header(std::string_view name);
-
 }  // namespace depesche

@@ -41,8 +41,9 @@ void Conclusions::draw(const Attempt& attempt, Answer answer, Instant now) {
   const int number = attempt.delivery.attempts + 1;
   outcome.number = static_cast<std::int16_t>(number);
   if (succeeded) {
-    if (attempt.delivery.lane != storage::Lane::replays)
+    if (attempt.delivery.lane != storage::Lane::replays) {
       context_.metrics.count_delivery(ended_at - outcome.key.message.published_at());
+    }
   } else {
     outcome.fate = fate_of_failure(target, {number, ended_at, outcome.deadline, result.retry_after});
     if (target.ordered) target.lanes.unread(storage::Lane::new_messages);
@@ -68,8 +69,9 @@ void Conclusions::observe(const Attempt& attempt, const Answer& answer, const At
   const auto disable = note_attempt(observed.health, *target.policy, result);
   target.slow = result.ended_at - result.started_at >= slow_request;
   if (!answer.succeeded()) observed.last_failure = failure_text(answer);
-  if (std::exchange(observed.answers_quickly, !target.slow) == target.slow || observed.health != before)
+  if (std::exchange(observed.answers_quickly, !target.slow) == target.slow || observed.health != before) {
     target.observed_changed = true;
+  }
 
   const bool began_or_ended_failing =
       before.last_failure_at.has_value() != observed.health.last_failure_at.has_value();
@@ -100,8 +102,9 @@ storage::Fate Conclusions::fate_of_failure(const Target& target, const Failure& 
   const auto next = after_failure(*target.policy, failure, std::uniform_real_distribution()(random_));
   if (const auto* retry = std::get_if<Retry>(&next)) return *retry;
   // It stays pending for a moment, to be set aside with the rest as missed or cancelled.
-  if (target.mode == Target::Mode::disabled || target.mode == Target::Mode::removed)
+  if (target.mode == Target::Mode::disabled || target.mode == Target::Mode::removed) {
     return Retry{failure.ended_at};
+  }
   return std::get<Discard>(next);
 }
 

@@ -54,9 +54,10 @@ DatabaseThread::Completion DatabaseThread::run_until_it_works(const Job& job) {
     const auto started = Monotonic::now();
     std::string cause;
     try {
-      if (!connection_)
+      if (!connection_) {
         connection_ =
             storage::connect_worker(context_.options.database_url, timeout, interrupt_.descriptor());
+      }
       auto completion = job(*connection_, again);
       if (timeout > 5s) connection_.reset();
       failing_since_ = Instant::max();
@@ -65,6 +66,7 @@ DatabaseThread::Completion DatabaseThread::run_until_it_works(const Job& job) {
     } catch (const std::exception& error) {
       cause = error.what();
     }
+    connects_ = connection_.has_value();
     connection_.reset();
     if (!again) failing_since_ = Monotonic::now();
     if (Monotonic::now() - started >= timeout) timeout = std::min<Duration>(timeout * 2, 10min);

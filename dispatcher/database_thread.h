@@ -31,6 +31,8 @@ class DatabaseThread {
   [[nodiscard]] bool stuck(Instant now) const {
     return now - std::chrono::seconds(10) > failing_since_.load();
   }
+  /// Whether it is stuck because it gets no connection.
+  [[nodiscard]] bool locked_out(Instant now) const { return stuck(now) && !connects_; }
   void submit(Job job);
   /// Runs the completion, if the job has finished. The context's doorbell rings when it has.
   void complete();
@@ -44,6 +46,7 @@ class DatabaseThread {
   const Doorbell interrupt_;
   std::optional<storage::Connection> connection_;
   bool busy_ = false;
+  std::atomic<bool> connects_ = true;
   std::atomic<Instant> failing_since_ = Instant::max();
 
   std::mutex mutex_;

@@ -20,6 +20,8 @@ void EventLoop::deliver() {
     now = Monotonic::now();
     const bool stuck = feeder.stuck(now) || recorder_.stuck(now);
     context_.healthy = !stuck;
+    // Releasing a claim is a write, so only the end of the lease can free these.
+    if (recorder_.locked_out(now) && roster_.size() > 0 && sender.idle()) return lease_.abandon();
     if (context_.stopping) {
       recorder_.wind_down();
       if (stuck && sender.idle()) return;

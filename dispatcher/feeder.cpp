@@ -156,8 +156,9 @@ void Feeder::take_in_targets(const Round& round, Instant now) {
     const auto* known = roster_.find(row.id);
     if (known == nullptr ? !won.contains(row.id) : known->version == row.version) continue;
     // A claim acknowledges the version it finds, but a command may have come between it and the load.
-    if (known != nullptr || row.version != row.acknowledged_version)
+    if (known != nullptr || row.version != row.acknowledged_version) {
       recorder_.acknowledge(row.id, row.version);
+    }
     roster_.review(roster_.load(row), now);
   }
 }

@@ -29,7 +29,7 @@ class Lease {
   [[nodiscard]] WorkerId id() const { return id_; }
 
   /// This is well before the database ends the lease. It is the far future until the lease is granted.
-  [[nodiscard]] Instant expires_at() const { return expires_at_; }
+  [[nodiscard]] Instant expires_at() const { return abandoned_ ? Instant() : expires_at_.load(); }
   [[nodiscard]] bool granted() const { return expires_at() != Instant::max(); }
   [[nodiscard]] bool lost(Instant now) const { return now >= expires_at(); }
 
@@ -38,6 +38,8 @@ class Lease {
   [[nodiscard]] Share share() const;
   int take_notifications() { return notifications_.exchange(0); }
 
+  /// Lets the lease run out. Until it has, outcomes can still be recorded under it.
+  void abandon() { abandoned_ = true; }
   /// Gives the share to the other workers, or takes it back.
   void stand_aside(bool aside);
   /// Set if the schema or the key has changed to one that this worker does not have.
@@ -54,6 +56,7 @@ class Lease {
   std::atomic<int> pool_changes_ = 0;
   std::atomic<int> notifications_ = 0;
   std::atomic<bool> standing_aside_ = false;
+  std::atomic<bool> abandoned_ = false;
   std::atomic<bool> closing_ = false;
   bool announced_aside_ = false;
   const Doorbell doorbell_;

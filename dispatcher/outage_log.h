@@ -26,8 +26,9 @@ class OutageLog {
     void failed(std::string_view cause) {
       const std::scoped_lock lock(outages_.mutex_);
       if (!std::exchange(failing_, true)) ++outages_.failing_threads_;
-      if (!std::exchange(outages_.begun_, true))
+      if (!std::exchange(outages_.begun_, true)) {
         log(outages_.sink_, LogLevel::warning, "waiting for the database: {}", cause);
+      }
     }
 
     void succeeded() {

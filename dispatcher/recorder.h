@@ -35,6 +35,7 @@ class Recorder {
   [[nodiscard]] bool backed_up() const;
   [[nodiscard]] bool all_recorded() const { return !database_.busy() && !has_batch() && to_report_.empty(); }
   [[nodiscard]] bool stuck(Instant now) const { return database_.stuck(now); }
+  [[nodiscard]] bool locked_out(Instant now) const { return database_.locked_out(now); }
   /// Whether the database has refused a batch because the lease was ended.
   [[nodiscard]] bool fenced() const { return fenced_; }
 

@@ -97,9 +97,10 @@ bool Roster::needs_read(const Target& target, storage::Lane lane, Instant now) c
   const auto& state = target.lanes[lane];
   if (!state.more || !target.may_send()) return false;
   if (target.ordered && target.in_flight + target.unrecorded > 0) return false;
-  if (target.is_busy)
+  if (target.is_busy) {
     return std::ssize(state.buffered) <= read_ahead(target) / 2 &&
            (state.buffered.empty() || target.lanes.first_with_work() == lane);
+  }
   // A slow target reads only what it can send at once, so that it ties up no memory.
   return state.buffered.empty() && target.in_flight < target.limit() && free_at(target) <= now;
 }

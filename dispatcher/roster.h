@@ -23,8 +23,6 @@ class Roster {
 
   Target* find(TargetId id);
   [[nodiscard]] std::size_t size() const { return targets_.size(); }
-  /// The targets that have work and can do it quickly.
-  [[nodiscard]] int busy_targets() const { return busy_targets_; }
 
   /// Adds a claimed target, or brings it up to date.
   Target& load(const storage::ClaimedTarget& row);
@@ -69,7 +67,7 @@ class Roster {
 
   Context& context_;
   Share share_;
-  int busy_targets_ = 0;
+  int busy_targets_ = 0;  ///< Those that have work and can do it quickly.
   std::unordered_map<TargetId, Target> targets_;
   std::unordered_map<TenantId, TenantLoad> tenants_;
   std::unordered_set<TargetId> working_;  ///< Those that `tidy` has to look at every time.

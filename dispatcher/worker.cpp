@@ -18,8 +18,9 @@ namespace {
 
 /// Each request in flight may need two descriptors, and the rest of the process needs some too.
 int most_in_flight(const Options& options) {
-  if (options.max_in_flight < 1)
+  if (options.max_in_flight < 1) {
     fail(ErrorCode::invalid, "--max-in-flight must be at least 1, got {}", options.max_in_flight);
+  }
   constexpr rlim_t reserved = 256;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -40,9 +41,10 @@ struct Worker::Parts {
     EventLoop loop(context, lease, capacity);
     loop.deliver();
     context.healthy = false;
-    if (!context.stopping)
+    if (!context.stopping) {
       log(context.options.log, LogLevel::warning, "worker {:x} lost its lease and will join again",
           lease.id());
+    }
     loop.record_the_rest();
   }
 

@@ -23,8 +23,9 @@ std::string last_error(const PGconn* connection) {
 
 /// libpq's own message would repeat the URL, and with it the password.
 void check_url(const std::string& url) {
-  if (url.empty())
+  if (url.empty()) {
     fail(ErrorCode::misconfigured, "no database is set; give --database-url or DEPESCHE_DATABASE_URL");
+  }
   if (!Handle<PQconninfoOption, PQconninfoFree>(PQconninfoParse(url.c_str(), nullptr))) {
     fail(ErrorCode::misconfigured,
          "the database URL is malformed; it should look like postgresql://user:password@host:5432/name");

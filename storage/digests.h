@@ -27,7 +27,7 @@ struct Digest {
   std::int64_t more = 0;
 };
 
-/// Moves a tenant's discards into a mail in the outbox (D6) once the oldest has waited `digest_interval`,
+/// Moves a tenant's discards into a mail in the outbox once the oldest has waited `digest_interval`,
 /// and as long has passed since its last digest went out. Any number of workers may call it at once.
 void queue_digests(Connection& connection);
 

@@ -30,8 +30,9 @@ int schema_version(Connection& connection) {
 }
 
 void require_schema_version(int version) {
-  if (version == 0)
+  if (version == 0) {
     fail(ErrorCode::misconfigured, "the database has no Depesche schema; run `depesche migrate`");
+  }
   if (version < latest_schema_version()) {
     fail(ErrorCode::misconfigured,
          "the database has schema version {} and this program needs {}; run `depesche migrate`", version,

@@ -89,8 +89,9 @@ void read_bodies(Connection& db, std::vector<LaneRead>& reads) {
   std::map<std::int32_t, std::vector<MessageId>> by_segment;
   for (const auto& read : reads) {
     for (const auto& delivery : read.deliveries) {
-      if (bodies.try_emplace(delivery.key.message).second)
+      if (bodies.try_emplace(delivery.key.message).second) {
         by_segment[delivery.segment].push_back(delivery.key.message);
+      }
     }
   }
   for (const auto& [segment, ids] : by_segment) {
@@ -98,8 +99,9 @@ void read_bodies(Connection& db, std::vector<LaneRead>& reads) {
     const auto result = db.prepared(R"(
       SELECT id, body FROM depesche.messages WHERE segment IN ($1, $2) AND id = ANY ($3) AND body IS NOT NULL)",
                                     segment, 0, ids);
-    for (const Row row : result)
+    for (const Row row : result) {
       bodies[row.get<MessageId>(0)] = std::make_shared<std::string>(row.get<std::string_view>(1));
+    }
   }
   for (auto& read : reads) {
     for (auto& delivery : read.deliveries) delivery.body = bodies[delivery.key.message];

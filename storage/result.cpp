@@ -43,10 +43,12 @@ Error database_error(std::string_view sqlstate, std::string_view message, std::s
     return printable(text.substr(0, std::min<std::size_t>(text.find('\n'), 500)));
   };
   if (sqlstate.empty()) return {ErrorCode::unavailable, "lost the database connection: " + line(message)};
-  if (sqlstate == "22P02" && message.ends_with(" json"))
+  if (sqlstate == "22P02" && message.ends_with(" json")) {
     return {ErrorCode::invalid, "body is not valid JSON: " + line(detail)};
-  if (sqlstate == "22021")
+  }
+  if (sqlstate == "22021") {
     return {ErrorCode::invalid, "text must be UTF-8 without NUL bytes: " + line(message)};
+  }
   switch (const auto code = code_for(sqlstate)) {
     case ErrorCode::misconfigured:
       return {code, fmt::format("the database is not set up ({}); run `depesche migrate`", line(message))};

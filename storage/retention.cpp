@@ -109,8 +109,9 @@ bool drop_segment(Connection& connection, std::int32_t segment, const std::stop_
       !move_kept_messages(connection, segment, stop)) {
     return false;
   }
-  for (const auto* table : {"messages", "attempts", "dead_letters"})
+  for (const auto* table : {"messages", "attempts", "dead_letters"}) {
     drop_partition(connection, table, segment);
+  }
   connection.query("DELETE FROM depesche.segments WHERE id = $1", segment);
   return true;
 }

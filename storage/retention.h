@@ -6,7 +6,7 @@
 
 namespace depesche::storage {
 
-/// Makes one pass of retention (Y1): opens a new segment, drops old ones, and removes expired rows,
+/// Makes one pass of retention: opens a new segment, drops old ones, and removes expired rows,
 /// each only if it is due and no other worker is at it. With nothing due it is one small query.
 ///
 /// It gives way to others: a lock that is not free soon throws `unavailable`, and the next pass carries

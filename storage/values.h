@@ -158,8 +158,9 @@ struct Codec<std::vector<T>> {
 
   static std::vector<T> read(std::string_view bytes) {
     std::vector<T> values;
-    for (const auto& element : array_elements(bytes))
+    for (const auto& element : array_elements(bytes)) {
       values.push_back(element ? Codec<T>::read(*element) : T());
+    }
     return values;
   }
 };

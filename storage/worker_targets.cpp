@@ -53,8 +53,9 @@ std::vector<ClaimedTarget> load_targets(Connection& db, const std::vector<Target
              target.sending, target.version, target.acknowledged_version, target.health_epoch,
              health.throttled, health.successes_in_a_row, health.held_until, health.failing_for,
              health.last_failure_at, last_failure, answers_quickly, preferred_secret, ids, sealed, expiries);
-    for (std::size_t i = 0; i < ids.size(); ++i)
+    for (std::size_t i = 0; i < ids.size(); ++i) {
       target.secrets.push_back({ids[i], std::move(sealed[i]), expiries[i]});
+    }
   }
   return loaded;
 }

@@ -42,8 +42,9 @@ bool HttpClient::has_idle_connection(std::size_t origin) const {
 }
 
 ConnectionPool& HttpClient::pool_for_new_connection() {
-  if (const auto roomy = std::ranges::find_if(pools_, &ConnectionPool::has_room); roomy != pools_.end())
+  if (const auto roomy = std::ranges::find_if(pools_, &ConnectionPool::has_room); roomy != pools_.end()) {
     return *roomy;
+  }
   if (pools_.size() < connections_ / ConnectionPool::size) return pools_.emplace_back(sockets_, finished_);
   // The new connection will push out that pool's oldest idle one.
   return pools_[next_pool_++ % pools_.size()];

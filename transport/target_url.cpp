@@ -8,7 +8,6 @@
 
 #include "core/fail.h"
 #include "core/handle.h"
-#include "core/signing.h"
 #include "core/text.h"
 
 namespace depesche {
@@ -59,8 +58,9 @@ Url parse_https(const std::string& text) {
     fail(ErrorCode::invalid, "target URL must use https, got {}",
          quote(start.find('@') == std::string::npos ? start : start.substr(0, start.find(':'))));
   }
-  if (text.find_first_not_of("/?#:", scheme.size()) != scheme.size())
+  if (text.find_first_not_of("/?#:", scheme.size()) != scheme.size()) {
     fail(ErrorCode::invalid, "target URL has no host");
+  }
   Url url(curl_url());
   const auto result = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0);
   if (result == CURLUE_BAD_PORT_NUMBER || part_of(url, CURLUPART_PORT) == "0") {
@@ -79,6 +79,30 @@ std::string ascii_only(std::string_view text) {
   return result;
 }
 
+/// Requests set these themselves.
+bool is_reserved_header(std::string_view name) {
+  constexpr std::array<std::string_view, 19> reserved{"webhook-id",
+                                                      "webhook-timestamp",
+                                                      "webhook-signature",
+                                                      "x-ryh-event-id",
+                                                      "x-ryh-timestamp",
+                                                      "x-ryh-signature",
+                                                      "content-type",
+                                                      "content-length",
+                                                      "content-encoding",
+                                                      "transfer-encoding",
+                                                      "host",
+                                                      "connection",
+                                                      "keep-alive",
+                                                      "upgrade",
+                                                      "expect",
+                                                      "te",
+                                                      "trailer",
+                                                      "user-agent",
+                                                      "proxy-authorization"};
+  return std::ranges::find(reserved, lowercase(name)) != reserved.end();
+}
+
 }  // namespace
 
 std::string checked_target_url(std::string_view url, const AddressGuard& guard) {
@@ -86,8 +110,9 @@ std::string checked_target_url(std::string_view url, const AddressGuard& guard) 
   if (part_of(parsed, CURLUPART_USER) || part_of(parsed, CURLUPART_PASSWORD)) {
     fail(ErrorCode::invalid, "target URL must not contain credentials; put them in an Authorization header");
   }
-  if (part_of(parsed, CURLUPART_ZONEID))
+  if (part_of(parsed, CURLUPART_ZONEID)) {
     fail(ErrorCode::invalid, "target URL must not name a network interface");
+  }
   const auto host = canonical_host(part_of(parsed, CURLUPART_HOST).value_or(""));
   const auto literal = IpAddress::parse(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
   if (literal && !guard.permits(*literal)) {
@@ -110,8 +135,9 @@ std::size_t origin_of(std::string_view url) {
 }
 
 std::vector<std::string> checked_headers(const std::vector<std::string>& headers) {
-  if (headers.size() > most_headers)
+  if (headers.size() > most_headers) {
     fail(ErrorCode::invalid, "a target can have at most {} headers", most_headers);
+  }
   constexpr std::string_view token = "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~";
   std::vector<std::string> checked;
   for (const std::string_view header : headers) {
@@ -122,8 +148,9 @@ std::vector<std::string> checked_headers(const std::vector<std::string>& headers
       fail(ErrorCode::invalid,
            "a header must be \"Name: value\", with a name of letters, digits and hyphens");
     }
-    if (is_reserved_header(name))
+    if (is_reserved_header(name)) {
       fail(ErrorCode::invalid, "the header {} is set by Depesche and cannot be replaced", name);
+    }
     const auto value = trim(header.substr(colon + 1));
     if (header.find_first_of("\r\n") != std::string_view::npos || printable(value) != value) {
       fail(ErrorCode::invalid, "the header {} must not contain a line break or a control character", name);

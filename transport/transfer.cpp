@@ -178,8 +178,9 @@ Answer Transfer::take_answer(CURLcode result) {
   if (answer.status >= 300) {
     answer.response = response_excerpt(progress_.response, request_.endpoint->headers);
     curl_header* header = nullptr;
-    if (curl_easy_header(easy(), "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK)
+    if (curl_easy_header(easy(), "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) {
       answer.retry_after = header->value;
+    }
   }
   request_ = {};
   return answer;
@@ -194,8 +195,9 @@ std::optional<std::string> Transfer::our_fault(CURLcode result) const {
     return "out of file descriptors or memory";
   }
   if (!progress_.tunnelling) return std::nullopt;
-  if (result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_CONNECT)
+  if (result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_COULDNT_CONNECT) {
     return "cannot reach the proxy";
+  }
   if (info(CURLINFO_HTTP_CONNECTCODE) == 407) return "the proxy refused our credentials";
   return std::nullopt;
 }
@@ -208,8 +210,9 @@ std::string Transfer::cause(CURLcode result) const {
     case CURLE_COULDNT_RESOLVE_HOST:
       return "DNS lookup failed: the host name was not found";
     case CURLE_COULDNT_CONNECT: {
-      if (progress_.blocked && !progress_.permitted)
+      if (progress_.blocked && !progress_.permitted) {
         return fmt::format("blocked address: {} is not public", progress_.blocked->text());
+      }
       const auto error = static_cast<int>(info(CURLINFO_OS_ERRNO));
       return error == ECONNREFUSED || error == 0
                  ? "connection refused"

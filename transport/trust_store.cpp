@@ -32,8 +32,9 @@ TrustStore::TrustStore(const std::string& ca_file) : store_(X509_STORE_new(), X5
   X509_STORE_load_file(store_.get(), bundle.c_str());
   const bool extra_loaded = ca_file.empty() || X509_STORE_load_file(store_.get(), ca_file.c_str()) == 1;
   ERR_clear_error();
-  if (!extra_loaded)
+  if (!extra_loaded) {
     fail(ErrorCode::misconfigured, "cannot read PEM certificates from --ca-file {}", quote(ca_file));
+  }
   if (size() == 0) {
     fail(ErrorCode::misconfigured,
          "no trust store: {} has no certificates; install the package ca-certificates, or give --ca-file",

@@ -135,45 +135,40 @@ describe('database outages', { concurrency: true }, () => {
   });
 
   for (const hasClaims of [false, true]) {
-    const todo = hasClaims && 'only the recorder releases claims, and it has no connection';
     const when = hasClaims ? 'after' : 'before';
-    test(
-      `W1: a worker left with only its lease's connection ${when} it has claimed targets turns unhealthy and gives up its share`,
-      { todo },
-      async (t) => {
-        const cluster = await startCluster(t);
-        const [system, receiver] = [await startSystem(t, { cluster }), await startReceiver(t)];
-        const targets = await addNumberedTargets(system, receiver, 4);
-        await cluster.query('CREATE ROLE limited LOGIN IN ROLE postgres');
-        const url = Object.assign(new URL(system.database.url), { username: 'limited' });
-        const { waitForHealth } = await startMonitoredWorker(system, { DEPESCHE_DATABASE_URL: url.href });
-        const other = system.startWorker();
-        await waitForWorkers(system, 2);
-        await waitForHealth(200);
-        const deliverToAll = async () => {
-          const id = await system.publish();
-          await system.waitUntilDrained();
-          assert.equal(receiver.requests.filter((request) => request.id === id).length, targets.length);
-        };
-        if (hasClaims) {
-          await deliverToAll();
-          await waitForWorkers(system, 2, (shares) => shares.every((share) => share > 0));
-        }
-
-        const sessions = `FROM pg_stat_activity WHERE usename = 'limited'`;
-        const leaseSession = await waitFor("the lease's session", () =>
-          system.database.value(`SELECT pid ${sessions} AND query LIKE '%renew_lease%'`),
-        );
-        await cluster.query('ALTER ROLE limited CONNECTION LIMIT 1');
-        await cluster.query(`SELECT pg_terminate_backend(pid) ${sessions} AND pid <> $1`, [leaseSession]);
-        await Promise.all([waitForHealth(503), deliverToAll()]);
-
-        await cluster.query('ALTER ROLE limited CONNECTION LIMIT -1');
-        await waitForHealth(200);
-        await other.stop();
+    test(`W1: a worker left with only its lease's connection ${when} it has claimed targets turns unhealthy and gives up its share`, async (t) => {
+      const cluster = await startCluster(t);
+      const [system, receiver] = [await startSystem(t, { cluster }), await startReceiver(t)];
+      const targets = await addNumberedTargets(system, receiver, 4);
+      await cluster.query('CREATE ROLE limited LOGIN IN ROLE postgres');
+      const url = Object.assign(new URL(system.database.url), { username: 'limited' });
+      const { waitForHealth } = await startMonitoredWorker(system, { DEPESCHE_DATABASE_URL: url.href });
+      const other = system.startWorker();
+      await waitForWorkers(system, 2);
+      await waitForHealth(200);
+      const deliverToAll = async () => {
+        const id = await system.publish();
+        await system.waitUntilDrained();
+        assert.equal(receiver.requests.filter((request) => request.id === id).length, targets.length);
+      };
+      if (hasClaims) {
         await deliverToAll();
-      },
-    );
+        await waitForWorkers(system, 2, (shares) => shares.every((share) => share > 0));
+      }
+
+      const sessions = `FROM pg_stat_activity WHERE usename = 'limited'`;
+      const leaseSession = await waitFor("the lease's session", () =>
+        system.database.value(`SELECT pid ${sessions} AND query LIKE '%renew_lease%'`),
+      );
+      await cluster.query('ALTER ROLE limited CONNECTION LIMIT 1');
+      await cluster.query(`SELECT pg_terminate_backend(pid) ${sessions} AND pid <> $1`, [leaseSession]);
+      await Promise.all([waitForHealth(503), deliverToAll()]);
+
+      await cluster.query('ALTER ROLE limited CONNECTION LIMIT -1');
+      await waitForHealth(200);
+      await other.stop();
+      await deliverToAll();
+    });
   }
 
   test('W1: a worker that cannot record starts no request past 2,000 outcomes, which bounds what a crash repeats', async (t) => {
