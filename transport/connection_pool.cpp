@@ -25,6 +25,11 @@ void ConnectionPool::open_multi() {
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
   curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, long{size});
   curl_multi_setopt(multi_.get(), CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
+#if CURL_AT_LEAST_VERSION(8, 20, 0)
+  // By default, twenty look-ups that hang would hold up all others, and closing would wait for them.
+  curl_multi_setopt(multi_.get(), CURLMOPT_RESOLVE_THREADS_MAX, 16L * size);
+  curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
+#endif
 }
 
 void ConnectionPool::add(Transfer& transfer) {
