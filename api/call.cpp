@@ -41,8 +41,9 @@ std::string Parameters::require(std::string_view name) const {
 
 bool Parameters::flag(std::string_view name) const {
   const std::string value = find(name).value_or("false");
-  if (value != "true" && value != "false")
+  if (value != "true" && value != "false") {
     fail(ErrorCode::invalid, "{} must be true or false, got {}", name, quote(value));
+  }
   return value == "true";
 }
 
@@ -63,8 +64,9 @@ PageRequest Parameters::page() const {
 
 Target Call::target() const {
   Target found = admin.show_target(parameters.require("target"));
-  if (found.tenant != tenant())
+  if (found.tenant != tenant()) {
     fail(ErrorCode::not_found, "tenant {} has no target {}", quote(tenant()), found.id);
+  }
   return found;
 }
 

@@ -21,8 +21,9 @@ constexpr std::size_t max_shared_body_bytes = std::size_t{128} * 1024;
 
 GroupCommit::GroupCommit(Backend& backend)
     : backend_(backend), thread_([this](const std::stop_token& stop) {
-        for (auto batch = next_batch(stop); !batch.empty(); batch = next_batch(stop))
+        for (auto batch = next_batch(stop); !batch.empty(); batch = next_batch(stop)) {
           commit(std::move(batch));
+        }
       }) {}
 
 bool GroupCommit::take(const http::Exchange& exchange) {

@@ -73,8 +73,9 @@ Json operation_of(const Route& route) {
 const Json& openapi_document() {
   static const Json document = [] {
     Json whole = document_without_paths();
-    for (const Route& route : routes())
+    for (const Route& route : routes()) {
       whole["paths"][std::string(route.path)][lowercase(route.method)] = operation_of(route);
+    }
     return whole;
   }();
   return document;

@@ -12,8 +12,9 @@ constexpr std::size_t max_body_bytes = std::size_t{256} * 1024;
 constexpr int max_body_depth = 8;
 
 Json parse_shallow_json(const std::string& text) {
-  if (text.size() > max_body_bytes)
+  if (text.size() > max_body_bytes) {
     fail(ErrorCode::too_large, "the request's body exceeds {} bytes", max_body_bytes);
+  }
   try {
     return Json::parse(text, [](int depth, Json::parse_event_t, const Json& value) {
       if (depth > max_body_depth) {
@@ -54,8 +55,9 @@ void check_field(const std::string& name, const Json& value, const Json& schema)
 
 Json parse_request_body(const std::string& text, const Json& schema) {
   Json body = text.empty() ? Json::object() : parse_shallow_json(text);
-  if (!body.is_object())
+  if (!body.is_object()) {
     fail(ErrorCode::invalid, "the request's body must be a JSON object, got {}", body.type_name());
+  }
   const Json& properties = schema.at("properties");
   for (const auto& [name, value] : body.items()) {
     if (!properties.contains(name)) {
@@ -67,8 +69,9 @@ Json parse_request_body(const std::string& text, const Json& schema) {
     check_field(name, value, properties.at(name));
   }
   for (const std::string& name : schema.value("required", std::vector<std::string>())) {
-    if (!body.contains(name))
+    if (!body.contains(name)) {
       fail(ErrorCode::invalid, "the field {} is missing from the request's JSON body", quote(name));
+    }
   }
   return body;
 }

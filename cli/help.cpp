@@ -49,8 +49,9 @@ std::string command_help(const Command& command) {
 std::string command_lines(const Commands& commands, const std::string& prefix) {
   std::string text;
   for (const auto& command : commands) {
-    if (command.name.starts_with(prefix))
+    if (command.name.starts_with(prefix)) {
       text += fmt::format("  {:<16}  {}\n", command.name, command.summary);
+    }
   }
   return text;
 }
@@ -64,8 +65,9 @@ std::string group_help(const std::string& group) {
 
 std::string overview() {
   auto text = fmt::format("depesche: {}\n\nUsage: depesche COMMAND [options]\n", tagline);
-  for (const auto& [title, commands] : catalogue())
+  for (const auto& [title, commands] : catalogue()) {
     text += help_heading(title + ":") + command_lines(commands, "");
+  }
   text += help_heading("With any command:") + parameter_lines(common_flags());
   text += help_heading("Settings:") + parameter_lines(setting_parameters());
   text += "\n" + wrapped("", settings_rule) + "\n" + wrapped("", value_forms);

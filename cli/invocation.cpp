@@ -75,8 +75,9 @@ void Invocation::require_one_of(const std::vector<std::string>& names) const {
 void Invocation::allow_one_of(const std::vector<std::string>& names) const {
   auto given = names;
   std::erase_if(given, [&](const auto& name) { return !has(name); });
-  if (given.size() > 1)
+  if (given.size() > 1) {
     throw UsageError(fmt::format("{} exclude each other; keep one", fmt::join(given, " and ")));
+  }
 }
 
 Admin& Invocation::admin() {

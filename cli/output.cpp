@@ -64,8 +64,9 @@ void print_table(const Row& head, const std::vector<Row>& rows, std::string_view
   };
   const auto print = [&](const Row& row, Style style) {
     std::string line(indent);
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       line += fmt::format("{:<{}}  ", printable(row[i]), widths[i]);
+    }
     print_line(line.erase(line.find_last_not_of(' ') + 1), style);
   };
   measure(head);

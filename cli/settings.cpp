@@ -153,8 +153,9 @@ Options Settings::options() const {
   options.proxy = get("--proxy").value_or("");
   options.smtp_url = get("--smtp-url").value_or("");
   options.mail_from = get("--mail-from").value_or("");
-  if (const auto most = get("--max-in-flight"))
+  if (const auto most = get("--max-in-flight")) {
     options.max_in_flight = parse_count(*most, "--max-in-flight", 1);
+  }
   options.log = make_logger(*this);
   return options;
 }

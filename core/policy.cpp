@@ -121,6 +121,8 @@ void check(const Policy& policy) {
 
 }  // namespace
 
+std::string to_string(SignatureScheme scheme) { return write(scheme); }
+
 Policy make_policy(std::string_view base, const std::vector<std::string>& overrides) {
   if (base != "standard" && base != "ryh") {
     fail(ErrorCode::not_found, "unknown built-in policy {}", quote(base));

@@ -12,6 +12,8 @@ namespace depesche {
 
 enum class SignatureScheme { standard, ed25519, ryh };
 
+std::string to_string(SignatureScheme scheme);
+
 /// A target's numbers. docs/policies.md explains each.
 struct Policy {
   SignatureScheme signature = SignatureScheme::standard;
@@ -24,6 +26,9 @@ struct Policy {
   Duration disable_after{};
   Duration secret_overlap{};
   bool secret_visible = false;
+
+  /// A public key is no secret, and can always be shown.
+  [[nodiscard]] bool shows_secret() const { return secret_visible || signature == SignatureScheme::ed25519; }
 };
 
 /// The built-in policy `base` ("standard" or "ryh") with "key=value" overrides applied in order.

@@ -93,8 +93,9 @@ std::string printable(std::string_view bytes) {
 }
 
 std::string quote(std::string_view bytes) {
-  constexpr std::size_t longest = 120;
-  return fmt::format("\"{}{}\"", printable(bytes.substr(0, longest)), bytes.size() > longest ? "..." : "");
+  constexpr std::size_t longest_quote = 120;
+  return fmt::format("\"{}{}\"", printable(bytes.substr(0, longest_quote)),
+                     bytes.size() > longest_quote ? "..." : "");
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {

@@ -1,8 +1,8 @@
 #include "dispatcher/target.h"
 
-#include "core/fail.h"
-#include "core/secret.h"
-#include "core/text.h"
+#include <fmt/format.h>
+
+#include "core/sealed.h"
 #include "transport/target_url.h"
 
 namespace depesche::dispatcher {
@@ -39,18 +39,9 @@ void Target::start_sending(const storage::ClaimedTarget& row, std::shared_ptr<co
                            const Keyring& keyring) {
   policy = std::move(row_policy);
   origin = origin_of(row.url);
-  if (row.secrets.empty()) fail(ErrorCode::internal, "it has no secret; replace it");
-  std::vector<SigningKey> keys;
-  keys.reserve(row.secrets.size());
-  for (const auto& secret : row.secrets) {
-    keys.push_back({secret.id, signing_key(policy->signature, keyring.open(secret.sealed, public_id)),
-                    secret.expires_at});
-  }
-  signer = Signer(policy->signature, std::move(keys));
-  if (row.sealed_headers) {
-    endpoint = std::make_shared<Endpoint>(
-        Endpoint{row.url, split(keyring.open(*row.sealed_headers, public_id), "\n")});
-  }
+  signer = open_signer(keyring, public_id, policy->signature, row.secrets);
+  endpoint =
+      std::make_shared<Endpoint>(Endpoint{row.url, open_headers(keyring, public_id, row.sealed_headers)});
   mode = Mode::sending;
 }
 

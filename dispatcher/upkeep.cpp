@@ -49,8 +49,9 @@ class Upkeep::Job {
     } catch (const std::exception& error) {
       if (connection_ && connection_->usable()) {
         // A lock that is busy for a moment is not worth a line.
-        if (++failures_ == 3)
+        if (++failures_ == 3) {
           log(options_.log, LogLevel::warning, "{} is held up and will be retried: {}", name_, error.what());
+        }
         return;
       }
       // The worker logs an outage.

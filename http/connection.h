@@ -223,8 +223,9 @@ class Connection {
   }
 
   Response handle(const Request& request, std::chrono::steady_clock::time_point start_by) const {
-    if (std::chrono::steady_clock::now() > start_by)
+    if (std::chrono::steady_clock::now() > start_by) {
       return server_.handlers.refuse(503, "the server is too busy; try again shortly");
+    }
     try {
       return server_.handlers.handle(request);
     } catch (const std::exception&) {

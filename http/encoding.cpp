@@ -25,8 +25,9 @@ std::string percent_decode(const std::string& text) {
       curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size));
   if (!bytes) throw std::bad_alloc();
   std::string decoded(bytes.get(), static_cast<std::size_t>(size));
-  if (valid_utf8(decoded) != decoded)
+  if (valid_utf8(decoded) != decoded) {
     fail(ErrorCode::invalid, "text in a URL or form must be UTF-8, without NUL");
+  }
   return decoded;
 }
 

@@ -17,9 +17,10 @@ CreatedApiKey create_api_key(Admin& admin, const std::string& name,
   session.transact([&] {
     const auto tenant_id = session.tenant_scope(tenant);
     const auto stored = storage::insert_api_key(session.db(), name, tenant_id, {sha256(created.key)});
-    if (!stored)
+    if (!stored) {
       fail(ErrorCode::conflict, "there is an API key named {} already; revoke it or choose another name",
            quote(name));
+    }
     session.audit("api_key.create", tenant_id, name);
     created.info = *stored;
   });
@@ -38,8 +39,9 @@ void revoke_api_key(Admin& admin, const std::string& name) {
   session.require_operator("revoke API keys");
   session.transact([&] {
     const auto revoked = storage::delete_api_key(session.db(), name);
-    if (!revoked)
+    if (!revoked) {
       fail(ErrorCode::not_found, "unknown API key {}; list the keys to see their names", quote(name));
+    }
     session.audit("api_key.revoke", session.tenant_scope(revoked->tenant), name);
   });
 }

@@ -120,8 +120,9 @@ std::vector<Check> Admin::doctor() {
   run("trust store", "install the package ca-certificates, and check --ca-file",
       [&] { return all_well(fmt::format("{} certificates", TrustStore(options.ca_file).size())); });
   std::optional<Status> status;
-  if (has_schema)
+  if (has_schema) {
     run("workers", reach_database, [&] { return check_workers(status.emplace(this->status())); });
+  }
   run("smtp", "check --smtp-url and --mail-from", [&] { return check_smtp(options, status); });
   return checks;
 }

@@ -51,8 +51,9 @@ class LineBatches {
     if (input_.bad()) fail(ErrorCode::invalid, "could not read line {}", lines_read_ + 1);
     if (input_.gcount() == 0) return std::nullopt;
     ++lines_read_;
-    if (input_.fail())
+    if (input_.fail()) {
       fail(ErrorCode::too_large, "line {}: body is larger than the limit of 1 MiB", lines_read_);
+    }
     std::string_view line(buffer_.data(), input_.gcount() - (input_.eof() ? 0 : 1));
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());

@@ -18,8 +18,9 @@ namespace depesche {
 namespace {
 
 void require_one_of(std::string_view choices, std::initializer_list<bool> given) {
-  if (std::ranges::count(given, true) != 1)
+  if (std::ranges::count(given, true) != 1) {
     fail(ErrorCode::invalid, "a replay needs exactly one of: {}", choices);
+  }
 }
 
 void check_replay_range(const ReplayRequest& request, Time now, Duration retention) {

@@ -23,7 +23,7 @@ TargetSecret current_secret(service::Session& session, const storage::TargetRow&
   return {.target = row.target.id,
           .value = asymmetric ? public_key(text) : text,
           .is_public_key = asymmetric,
-          .overlap_ends_at = std::ranges::max(secrets, {}, &storage::SecretRow::expires_at).expires_at};
+          .overlap_ends_at = std::ranges::max(secrets, {}, &SealedSecret::expires_at).expires_at};
 }
 
 void require_room_for_secret(service::Session& session, const storage::TargetRow& row) {
@@ -102,7 +102,7 @@ TargetSecret Admin::show_secret(const std::string& target) {
   TargetSecret secret;
   session.transact([&] {
     const auto row = session.locked_target(target);
-    if (!row.policy.secret_visible && row.policy.signature != SignatureScheme::ed25519) {
+    if (!row.policy.shows_secret()) {
       fail(ErrorCode::forbidden,
            "the policy {} shows a secret only when it is made; renew or replace it to get one",
            row.target.policy);

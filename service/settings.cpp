@@ -17,14 +17,16 @@ namespace {
 
 Duration read_period(std::string_view key, std::string_view text) {
   const auto period = parse_duration(text);
-  if (period < std::chrono::milliseconds(1))
+  if (period < std::chrono::milliseconds(1)) {
     fail(ErrorCode::invalid, "{} must be at least 1ms, got {}", key, quote(text));
+  }
   return period;
 }
 
 bool read_switch(std::string_view key, std::string_view text) {
-  if (text != "on" && text != "off")
+  if (text != "on" && text != "off") {
     fail(ErrorCode::invalid, "{} must be on or off, got {}", key, quote(text));
+  }
   return text == "on";
 }
 
@@ -32,8 +34,9 @@ std::vector<std::string> read_environments(std::string_view key, std::string_vie
   std::vector<std::string> names;
   for (const auto& name : split(text)) {
     if (names.size() == 100) fail(ErrorCode::invalid, "there can be at most 100 {}", key);
-    if (std::ranges::count(names, name) == 0)
+    if (std::ranges::count(names, name) == 0) {
       names.push_back(service::checked_name("an environment's name", name));
+    }
   }
   if (names.empty()) fail(ErrorCode::invalid, "{} must name at least one, such as production,sandbox", key);
   return names;

@@ -19,8 +19,8 @@ constexpr int most_targets_for_owner = 100;
 Target describe_target(const storage::TargetRow& row) {
   auto target = row.target;
   target.host = url_host(target.url);
-  target.signature = policy_values(row.policy).front().second;
-  target.secret_visible = row.policy.secret_visible || row.policy.signature == SignatureScheme::ed25519;
+  target.signature = to_string(row.policy.signature);
+  target.secret_visible = row.policy.shows_secret();
   target.state = parse_target_state(row.state);
   return target;
 }
@@ -31,8 +31,9 @@ void set_headers(storage::TargetRow& row, const std::vector<std::string>& given,
   row.target.header_names.clear();
   for (const auto& header : headers) row.target.header_names.push_back(header.substr(0, header.find(':')));
   row.sealed_headers.reset();
-  if (!headers.empty())
+  if (!headers.empty()) {
     row.sealed_headers = sealer.seal(fmt::to_string(fmt::join(headers, "\n")), row.target.id);
+  }
 }
 
 /// Checks and applies all but the policy and the headers, and says what was set, for the audit log.

@@ -25,9 +25,10 @@ Tenant Admin::create_tenant(const NewTenant& tenant) {
   Tenant created;
   session.transact([&] {
     const auto row = storage::insert_tenant(session.db(), tenant);
-    if (!row)
+    if (!row) {
       fail(ErrorCode::conflict, "tenant {} exists already; update it, or choose another id",
            quote(tenant.id));
+    }
     session.audit("tenant.create", row->id, tenant.id);
     created = row->tenant;
   });
@@ -54,8 +55,9 @@ Tenant Admin::update_tenant(const std::string& id, const TenantUpdate& update) {
     if (updated.owner_email != before.tenant.owner_email) changed.emplace_back("owner_email");
     if (updated.language != before.tenant.language) changed.emplace_back("language");
     if (updated.name != before.tenant.name) changed.emplace_back("name");
-    if (!changed.empty())
+    if (!changed.empty()) {
       session.audit("tenant.update", before.id, id, fmt::to_string(fmt::join(changed, ", ")));
+    }
   });
   return updated;
 }

@@ -1,7 +1,5 @@
 #include "core/fail.h"
-#include "core/secret.h"
-#include "core/signing.h"
-#include "core/text.h"
+#include "core/sealed.h"
 #include "depesche/admin.h"
 #include "service/session.h"
 #include "storage/publishing.h"
@@ -13,21 +11,13 @@ namespace depesche {
 namespace {
 
 Signer signer_for(service::Session& session, const storage::TargetRow& row) {
-  std::vector<SigningKey> keys;
-  for (const auto& secret : storage::valid_secrets(session.db(), row.id)) {
-    keys.push_back(
-        {.id = secret.id,
-         .bytes = signing_key(row.policy.signature, session.keyring().open(secret.sealed, row.target.id)),
-         .expires_at = secret.expires_at.value_or(Time::max())});
-  }
-  return {row.policy.signature, std::move(keys)};
+  return open_signer(session.keyring(), row.target.id, row.policy.signature,
+                     storage::valid_secrets(session.db(), row.id));
 }
 
 Attempt send_test(service::Session& session, const storage::TargetRow& row,
                   const storage::TestMessage& message, const Signer& signer, std::int64_t key) {
-  Endpoint endpoint{.url = row.target.url};
-  if (row.sealed_headers)
-    endpoint.headers = split(session.keyring().open(*row.sealed_headers, row.target.id), "\n");
+  Endpoint endpoint{row.target.url, open_headers(session.keyring(), row.target.id, row.sealed_headers)};
   Attempt attempt{.started_at = storage::database_time(session.db())};
   const auto start = std::chrono::steady_clock::now();
   const auto answer =

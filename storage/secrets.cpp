@@ -20,12 +20,12 @@ void reseal_rows(Connection& db, const char* select, const char* update, const s
 
 }  // namespace
 
-std::vector<SecretRow> valid_secrets(Connection& db, TargetId target) {
+std::vector<SealedSecret> valid_secrets(Connection& db, TargetId target) {
   const auto result = db.query(R"(
     SELECT id, sealed, expires_at FROM depesche.secrets
     WHERE target_id = $1 AND (expires_at IS NULL OR expires_at > clock_timestamp()) ORDER BY id DESC)",
                                target);
-  std::vector<SecretRow> secrets;
+  std::vector<SealedSecret> secrets;
   for (const Row row : result) {
     auto& secret = secrets.emplace_back();
     row.into(secret.id, secret.sealed, secret.expires_at);

@@ -6,19 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "core/sealed.h"
 #include "storage/connection.h"
 
 namespace depesche::storage {
 
-struct SecretRow {
-  std::int64_t id = 0;
-  std::string sealed;
-  /// Absent for the current one.
-  std::optional<Time> expires_at;
-};
-
 /// Those that sign now, newest first.
-std::vector<SecretRow> valid_secrets(Connection& db, TargetId target);
+std::vector<SealedSecret> valid_secrets(Connection& db, TargetId target);
 
 /// Makes this the current secret. The one before it lasts for `overlap`; expired ones are deleted.
 void add_secret(Connection& db, TargetId target, const std::string& sealed, Duration overlap);

@@ -36,8 +36,9 @@ TargetState parse_target_state(std::string_view name) {
 
 std::vector<DeliveryState> parse_delivery_states(std::string_view names) {
   std::vector<DeliveryState> states;
-  for (const auto& name : split(names))
+  for (const auto& name : split(names)) {
     states.push_back(state_named<DeliveryState>(name, delivery_state_names));
+  }
   return states;
 }
 

@@ -47,8 +47,9 @@ std::vector<Tenant> tenants_after(Connection& db, const std::string& public_id, 
                    "FROM depesche.tenants WHERE public_id > $1 AND coalesce(id = $4, public_id <> $2) ORDER "
                    "BY public_id LIMIT $3";
   std::vector<Tenant> tenants;
-  for (const Row row : db.query(sql, public_id, operator_tenant, limit, only))
+  for (const Row row : db.query(sql, public_id, operator_tenant, limit, only)) {
     tenants.push_back(read_tenant(row).tenant);
+  }
   return tenants;
 }
 

@@ -38,7 +38,7 @@ std::vector<ClaimedTarget> load_targets(Connection& db, const std::vector<Target
            coalesce(t.last_failure, ''), t.answers_quickly, coalesce(t.preferred_secret, 0), s.*
     FROM depesche.targets t JOIN depesche.policies p ON p.name = t.policy, LATERAL (
       SELECT coalesce(array_agg(id), '{}'), coalesce(array_agg(sealed), '{}'),
-             coalesce(array_agg(coalesce(expires_at, 'infinity')), '{}')
+             coalesce(array_agg(expires_at), '{}')
       FROM depesche.secrets WHERE target_id = t.id AND coalesce(expires_at, 'infinity') > now()) s
     WHERE t.id = ANY ($1))",
                                   targets);
@@ -47,14 +47,14 @@ std::vector<ClaimedTarget> load_targets(Connection& db, const std::vector<Target
     auto& [health, last_failure, answers_quickly, preferred_secret] = target.observations;
     std::vector<std::int64_t> ids;
     std::vector<std::string> sealed;
-    std::vector<Time> expiries;
+    std::vector<std::optional<Time>> ends;
     row.into(target.id, target.tenant, target.share_point, target.public_id, target.url, target.policy_base,
              target.policy_overrides, target.sealed_headers, target.rate_limit, target.ordered, target.state,
              target.sending, target.version, target.acknowledged_version, target.health_epoch,
              health.throttled, health.successes_in_a_row, health.held_until, health.failing_for,
-             health.last_failure_at, last_failure, answers_quickly, preferred_secret, ids, sealed, expiries);
+             health.last_failure_at, last_failure, answers_quickly, preferred_secret, ids, sealed, ends);
     for (std::size_t i = 0; i < ids.size(); ++i) {
-      target.secrets.push_back({ids[i], std::move(sealed[i]), expiries[i]});
+      target.secrets.push_back({ids[i], std::move(sealed[i]), ends[i]});
     }
   }
   return loaded;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/sealed.h"
 #include "scheduler/health.h"
 #include "scheduler/share.h"
 #include "storage/connection.h"
@@ -28,12 +29,6 @@ struct Observations {
 };
 
 struct ClaimedTarget {
-  struct Secret {
-    std::int64_t id = 0;
-    std::string sealed;
-    Time expires_at;
-  };
-
   TargetId id = 0;
   TenantId tenant = 0;
   std::int64_t share_point = 0;
@@ -42,7 +37,7 @@ struct ClaimedTarget {
   std::string policy_base;
   std::vector<std::string> policy_overrides;
   std::optional<std::string> sealed_headers;
-  std::vector<Secret> secrets;
+  std::vector<SealedSecret> secrets;
   std::optional<int> rate_limit;
   bool ordered = false;
   std::string state;

@@ -16,8 +16,9 @@ std::string deliveries_text(const std::vector<Delivery>& deliveries) {
   std::map<std::string_view, int> counts;
   for (const auto& delivery : deliveries) ++counts[to_string(delivery.state)];
   std::string text;
-  for (const auto& [state, count] : counts)
+  for (const auto& [state, count] : counts) {
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, state);
+  }
   return text;
 }
 
@@ -28,8 +29,9 @@ void list_messages(Invocation& call) {
                        .environment = call.optional("--environment"),
                        .since = call.time("--since"),
                        .until = call.time("--until")};
-  if (call.has("--state"))
+  if (call.has("--state")) {
     filter.states = parse_delivery_states(fmt::to_string(fmt::join(call.list("--state"), ",")));
+  }
   call.report_table(
       call.fetch<Message>([&](const auto& page) { return call.admin().list_messages(filter, page); }),
       "messages", {"ID", "PUBLISHED", "TENANT", "TYPE", "DELIVERIES"}, [](const Message& message) {

@@ -7,8 +7,9 @@ namespace {
 /// Standard output has the secret alone, for `$(depesche secret show …)`.
 void print_secret(const TargetSecret& secret) {
   print_line(secret.value);
-  if (secret.overlap_ends_at)
+  if (secret.overlap_ends_at) {
     note("An older secret stays valid until " + time_text(secret.overlap_ends_at) + ".");
+  }
 }
 
 void show_secret(Invocation& call) {

@@ -65,8 +65,9 @@ void update_target(Invocation& call) {
                       .rate_limit = call.count("--rate-limit", 0),
                       .description = call.optional("--description")};
   if (call.has("--events")) update.events = call.list("--events");
-  if (call.has("--header") || call.has("--header-file") || call.has("--no-headers"))
+  if (call.has("--header") || call.has("--header-file") || call.has("--no-headers")) {
     update.headers = given_headers(call);
+  }
   if (call.has("--ordered") || call.has("--unordered")) update.ordered = call.has("--ordered");
   call.report(call.admin().update_target(call.text("ID"), update), print_target);
 }

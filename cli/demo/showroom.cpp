@@ -18,8 +18,9 @@ class SampleReceivers {
     if (request.path == "/crm" && ++crm_requests_ % 3 == 0) return http::plain_text(500, "deadlock detected");
     if (request.path == "/archive") return http::plain_text(404, "no route for POST /archive");
     // Gone only once, so that resuming it works.
-    if (request.path == "/intranet" && !intranet_was_gone_.exchange(true))
+    if (request.path == "/intranet" && !intranet_was_gone_.exchange(true)) {
       return http::plain_text(410, "moved away");
+    }
     return {.status = 204};
   }
 

@@ -54,8 +54,9 @@ std::optional<std::string> why_unverified(const http::Request& request, const st
   std::uint32_t seconds = 0;
   std::from_chars(timestamp.data(), timestamp.data() + timestamp.size(), seconds);
   const Time signed_at{std::chrono::seconds(seconds)};
-  if (std::chrono::abs(now - signed_at) > timestamp_tolerance)
+  if (std::chrono::abs(now - signed_at) > timestamp_tolerance) {
     return "its timestamp is more than five minutes off";
+  }
 
   const auto holds = [&](const std::string& signature) {
     if (secret.starts_with(public_key_prefix)) {
