@@ -36,7 +36,8 @@ double Feeder::memory_load() const { return static_cast<double>(roster_.body_byt
 
 Instant Feeder::step(Instant now) {
   for (const auto target : std::exchange(roster_.unclaimed, {})) claims_.add(target);
-  if (database_.busy()) return Instant::max();
+  // Due retries go before new messages, after a start too.
+  if (database_.busy() || !recorder_.has_swept()) return Instant::max();
   if (const auto due = next_round(); due > now) return due;
 
   // No read is under way, and the next one sees these recorded.

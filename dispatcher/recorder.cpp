@@ -133,6 +133,7 @@ void Recorder::sweep_retries(Instant now) {
   next_sweep_ = now + sweep_spacing;
   database_.submit([this, since = swept_until_](storage::Connection& db, bool /*again*/) {
     return [this, progress = storage::advance_retries(db, since)] {
+      has_swept_ = true;
       swept_until_ = progress.advanced_until;
       if (progress.next_due) {
         const auto due = std::max(context_.clock.instant_at(*progress.next_due),

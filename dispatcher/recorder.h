@@ -31,6 +31,9 @@ class Recorder {
   /// Looks for waiting retries from the beginning of time, since a worker may have left some behind.
   void rescan_retries() { next_full_sweep_ = next_sweep_ = {}; }
 
+  /// Whether retries that fell due while no worker ran have been made due.
+  [[nodiscard]] bool has_swept() const { return has_swept_; }
+
   /// Whether so much is unrecorded that no more requests should start. A crash repeats all of it.
   [[nodiscard]] bool backed_up() const;
   [[nodiscard]] bool all_recorded() const { return !database_.busy() && !has_batch() && to_report_.empty(); }
@@ -61,6 +64,7 @@ class Recorder {
   Instant last_batch_;
   Instant next_report_;
 
+  bool has_swept_ = false;
   Time swept_until_;
   Instant next_sweep_;
   Instant next_full_sweep_;

@@ -90,6 +90,8 @@ class Server::Listener {
     });
     network_thread_.join();
     state_.handler_threads.join();
+    // They may own a thread that is still returning from its last call into the pool.
+    state_.handlers = {};
   }
 
   Listener(const Listener&) = delete;
