@@ -44,7 +44,7 @@ describe('an installation', { skip: process.env.TEST_SANITIZER !== undefined }, 
     const pcFile = execFileSync('find', [prefix, '-name', 'depesche.pc'], { encoding: 'utf8' }).trim();
     const program = path.join(temporaryFolder(), 'backend');
     const compile = `export PKG_CONFIG_PATH="$2:$PKG_CONFIG_PATH"
-      \${CXX:-c++} -std=c++20 "$0" -o "$1" $(pkg-config --cflags --libs depesche libpqxx) -Wl,-rpath,"$2/.."`;
+      \${CXX:-c++} -std=c++20 "$0" -o "$1" $LDFLAGS $(pkg-config --cflags --libs depesche libpqxx) -Wl,-rpath,"$2/.."`;
     succeeded(
       await run('sh', ['-c', compile, path.join(example, 'main.cpp'), program, path.dirname(pcFile)]),
     );
