@@ -128,7 +128,7 @@ void Feeder::take_in_round(Round& round) {
   if (!round.discovery) return;
   snapshot_ = std::move(round.discovery->snapshot);
   take_in_arrivals(round.discovery->arrivals, same_share, now);
-  polling_.looked(round.started, round.started + round.discovery_took, !round.discovery->arrivals.empty(),
+  polling_.looked(round.started, round.started + round.discovery_took, round.discovery->rows,
                   context_.clock.instant_at(round.discovery->notify_from));
 }
 

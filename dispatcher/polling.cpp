@@ -1,6 +1,7 @@
 #include "dispatcher/polling.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace depesche::dispatcher {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration safety_poll = 250ms;
+constexpr Duration longest_spacing = 10ms;
 /// Publishers that saw the suspension may commit a little after it has ended.
 constexpr Duration suspension_overhang = 100ms;
 
@@ -33,16 +35,22 @@ void Polling::notified(int count, Instant now) {
   count_activity(count, now);
 }
 
-void Polling::looked(Instant started, Instant now, bool found_something, Instant suspended_until) {
+void Polling::looked(Instant started, Instant now, std::int64_t arrivals, Instant suspended_until) {
   last_look_ = started;
   suspended_until_ = suspended_until;
   // Looking takes a fixed part of the database's time, so batches grow with its load.
-  spacing_ = (3 * spacing_ + std::min<Duration>(4 * (now - started), 8ms)) / 4;
-  if (found_something && now < suspended_until) count_activity(activity_per_find, now);
+  spacing_ = (3 * spacing_ + std::min(std::max(4 * (now - started), spacing_for_rate_), longest_spacing)) / 4;
+  arrivals_ += arrivals;
+  if (arrivals > 0 && now < suspended_until) count_activity(activity_per_find, now);
 }
 
 void Polling::count_activity(int count, Instant now) {
   if (now - counting_since_ > activity_window) {
+    // Past a thousand messages a second, small batches would take the processor from the publishers.
+    const double thousands = static_cast<double>(std::exchange(arrivals_, 0)) /
+                             std::chrono::duration<double, std::milli>(now - counting_since_).count();
+    spacing_for_rate_ =
+        std::chrono::duration_cast<Duration>(std::clamp(thousands - 1, 0.0, 2.0) * longest_spacing / 2);
     counting_since_ = now;
     activity_ = 0;
   }

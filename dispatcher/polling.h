@@ -17,7 +17,7 @@ class Polling {
   void look_soon() { expecting_ = true; }
   void looking() { expecting_ = false; }
   /// `suspended_until` is when publishers notify again.
-  void looked(Instant started, Instant now, bool found_something, Instant suspended_until);
+  void looked(Instant started, Instant now, std::int64_t arrivals, Instant suspended_until);
 
  private:
   void count_activity(int count, Instant now);
@@ -28,6 +28,8 @@ class Polling {
   Instant suspended_until_;
   Instant counting_since_;
   int activity_ = 0;
+  std::int64_t arrivals_ = 0;
+  Duration spacing_for_rate_{};
 };
 
 }  // namespace depesche::dispatcher

@@ -11,12 +11,12 @@ std::string with_summary(std::string_view arrivals) {
   return std::string(arrivals) + R"(
     UNION ALL
     SELECT NULL, NULL, pg_sequence_last_value('depesche.notify_from'), pg_current_snapshot()::text,
-           ARRAY(SELECT id FROM depesche.targets WHERE worker_id = $1 AND version <> acknowledged_version))";
+           ARRAY(SELECT id FROM depesche.targets WHERE worker_id = $1 AND version <> acknowledged_version), 0)";
 }
 
 // Transactions that began since the last snapshot, and those that were open then and have ended.
 constexpr const char* arrivals_since = R"(
-  SELECT target_id, lane, min(position), NULL, NULL::integer[] FROM (
+  SELECT target_id, lane, min(position), NULL, NULL::integer[], count(*) FROM (
     SELECT target_id, lane, position FROM depesche.queue
     WHERE txid >= pg_snapshot_xmax($4::pg_snapshot) AND txid < pg_snapshot_xmax(pg_current_snapshot())
     UNION ALL
@@ -33,7 +33,7 @@ constexpr const char* all_pending = R"(
     SELECT next.* FROM heads h, LATERAL (
       SELECT target_id, lane FROM depesche.queue
       WHERE lane >= 0 AND (target_id, lane) >= (h.target_id, h.lane + 1::smallint) ORDER BY 1, 2 LIMIT 1) next)
-  SELECT target_id, lane, 0::bigint, NULL, NULL::integer[] FROM heads
+  SELECT target_id, lane, 0::bigint, NULL, NULL::integer[], 0 FROM heads
   WHERE lane < 3 AND depesche.share_point(target_id) BETWEEN $2 AND $3 - 1)";
 
 // A visible row with a txid from the future was restored from another cluster's dump.
@@ -120,6 +120,7 @@ Discovery discover(Connection& db, WorkerId worker, Share share, const std::opti
     if (const auto target = row.get<std::optional<TargetId>>(0)) {
       discovery.arrivals.push_back(
           {*target, static_cast<Lane>(row.get<std::int16_t>(1)), row.get<std::int64_t>(2)});
+      discovery.rows += row.get<std::int64_t>(5);
     } else {
       discovery.notify_from = Time(Duration(row.get<std::int64_t>(2)));
       discovery.snapshot = row.get<std::string>(3);

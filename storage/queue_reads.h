@@ -23,6 +23,7 @@ struct Arrival {
 struct Discovery {
   std::string snapshot;
   std::vector<Arrival> arrivals;
+  std::int64_t rows = 0;                  ///< How many arrived. Not counted without a snapshot.
   std::vector<TargetId> changed_targets;  ///< Claimed by this worker, and changed by a command.
   Time notify_from;                       ///< Until then, publishers do not notify.
 };

@@ -15,6 +15,8 @@ import { timesPeer, under } from '../report/bars.mjs';
  */
 async function latency(lab, contestant, database, perSecond) {
   const pool = new pg.Pool({ connectionString: database.url });
+  // end() returns before its connections have closed, and dropping the database may then cut one off.
+  pool.on('error', () => {});
   const statement = contestant.publishing({
     target: '0',
     url: pg.escapeLiteral(lab.receiver.url),

@@ -47,7 +47,7 @@ TEST(Looking, Row34OnlyABusyWorkerSuspendsNotificationsAndPolls) {
   const Instant start(1h);
   Polling polling;
   polling.looking();
-  polling.looked(start, start, false, {});
+  polling.looked(start, start, 0, {});
   EXPECT_EQ(polling.next_look(), start + 250ms);
   polling.notified(1, start);
   EXPECT_EQ(polling.next_look(), start);
@@ -55,9 +55,23 @@ TEST(Looking, Row34OnlyABusyWorkerSuspendsNotificationsAndPolls) {
   polling.notified(100, start);
   EXPECT_TRUE(polling.should_suspend_notifications(start));
   polling.looking();
-  polling.looked(start, start, true, start + Polling::suspension);
+  polling.looked(start, start, 1, start + Polling::suspension);
   EXPECT_FALSE(polling.should_suspend_notifications(start));
   EXPECT_LE(polling.next_look(), start + 2ms);
+}
+
+TEST(Looking, BatchesGrowOnlyPastAThousandMessagesASecond) {
+  const auto spacing_at = [](int per_millisecond) {
+    Polling polling;
+    Instant now(1h);
+    for (; now < Instant(1h + 1s); now += 1ms) {
+      polling.looking();
+      polling.looked(now, now, per_millisecond, now + 1s);
+    }
+    return polling.next_look() - (now - 1ms);
+  };
+  EXPECT_EQ(spacing_at(1), 1ms);
+  EXPECT_GT(spacing_at(5), 9ms);
 }
 
 TEST(Clock, ASlowAnswerDoesNotMoveIt) {
