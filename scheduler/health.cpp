@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/success.h"
+
 namespace depesche {
 namespace {
 
@@ -32,7 +34,7 @@ void spare_receiver(Health& health, const AttemptResult& attempt) {
 }  // namespace
 
 Disable note_attempt(Health& health, const Policy& policy, const AttemptResult& attempt) {
-  if (attempt.status >= 200 && attempt.status < 300) {
+  if (is_success(attempt.status)) {
     note_success(health, policy, attempt);
     return Disable::no;
   }

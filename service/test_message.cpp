@@ -1,5 +1,6 @@
 #include "core/fail.h"
 #include "core/sealed.h"
+#include "core/success.h"
 #include "depesche/admin.h"
 #include "service/session.h"
 #include "storage/publishing.h"
@@ -63,7 +64,7 @@ TestResult Admin::test_target(const std::string& id) {
     result.repeated =
         std::exchange(result.attempt, send_test(session, session.target(id), message, signer, *other));
   }
-  result.delivered = Answer{.status = result.attempt.status.value_or(0)}.succeeded();
+  result.delivered = is_success(result.attempt.status.value_or(0));
   return result;
 }
 

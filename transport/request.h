@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/success.h"
 #include "depesche/options.h"
 
 namespace depesche {
@@ -32,7 +33,7 @@ struct Answer {
   bool our_fault = false;
   bool reused_connection = false;
 
-  [[nodiscard]] bool succeeded() const { return status >= 200 && status < 300; }
+  [[nodiscard]] bool succeeded() const { return is_success(status); }
 };
 
 /// Sends one request and waits for its answer, under the same rules as a worker's.
