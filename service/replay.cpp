@@ -81,6 +81,7 @@ storage::ReplaySelection checked_selection(service::Session& session, const Repl
                                      .type_patterns = checked_event_patterns(request.types),
                                      .after = MessageId::first_at(request.since.value_or(Time::min())),
                                      .up_to = MessageId::first_at(std::min(request.until.value_or(now), now)),
+                                     .ended_before = now,
                                      .dry_run = request.dry_run};
   select_recipients(session, request, selection);
   if (request.message) select_message(session, *request.message, selection);

@@ -42,7 +42,8 @@ MessageId end_of_batch(Connection& db, const ReplaySelection& selection, const R
 constexpr std::string_view ended_undelivered = R"(
   SELECT m.*, d.target_id FROM depesche.dead_letters d, LATERAL (
     SELECT * FROM depesche.messages WHERE segment = d.segment AND id = d.message_id OFFSET 0) m
-  WHERE d.target_id = ($3)[1] AND d.message_id > $4 AND d.message_id <= $5 AND d.state <> 'cancelled')";
+  WHERE d.target_id = ($3)[1] AND d.message_id > $4 AND d.message_id <= $5 AND d.state <> 'cancelled'
+    AND d.ended_at <= $9)";
 constexpr std::string_view every_delivery = R"(
   SELECT * FROM (
     SELECT *, unnest(target_ids) AS target_id FROM depesche.messages
@@ -104,7 +105,7 @@ ReplayedBatch replay_batch(Connection& db, const ReplaySelection& selection, con
                                selection.missed ? ended_undelivered : every_delivery, make_due);
   ReplayedBatch batch{.up_to = end};
   db.query(sql, run.tenant, run.environment, targets, cursor, end, selection.message, selection.type_patterns,
-           selection.dry_run)[0]
+           selection.dry_run, selection.ended_before)[0]
       .into(batch.queued, batch.made_due);
   return batch;
 }

@@ -19,6 +19,8 @@ struct ReplaySelection {
   std::vector<std::string> type_patterns;
   MessageId after;
   MessageId up_to;
+  /// What ends later may be a retry that this very replay has made due.
+  Time ended_before = Time::max();
   bool dry_run = false;
 };
 

@@ -89,6 +89,21 @@ describe('replay', { concurrency: 4 }, () => {
     assert.deepEqual(statuses(await system.waitForState(id, 'discarded')), [500, 500, 500]);
   });
 
+  test('Y4: a replay of the missed leaves what is discarded while it runs', async (t) => {
+    const { system, target } = await oneTarget(t, () => 500, { policy: { retry_delays: '1ms' } });
+    const worker = system.startWorker();
+    await system.waitForState(await system.publish(), 'discarded');
+    await worker.stop();
+    const queuedIfEndedIn = async (offset) => {
+      await system.database.value('UPDATE depesche.dead_letters SET ended_at = now() + $1 RETURNING 1', [
+        offset,
+      ]);
+      return (await replay(system, '--target', target.id, '--missed')).queued;
+    };
+    assert.equal(await queuedIfEndedIn('1 hour'), 0);
+    assert.equal(await queuedIfEndedIn('-1 hour'), 1);
+  });
+
   test('row 21, Y4: replaying a delivery in flight sends it once', async (t) => {
     const answer = gate();
     const scenario = await oneTarget(t, inTurn(answer, 204));
