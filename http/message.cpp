@@ -20,8 +20,15 @@ Response plain_text(int status, std::string text) {
 }
 
 std::string_view reason_phrase(int status) {
-  const auto phrase = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(status));
+  const auto known = boost::beast::http::int_to_status(static_cast<unsigned>(status));
+  if (known == boost::beast::http::status::unknown) return "";
+  const auto phrase = boost::beast::http::obsolete_reason(known);
   return {phrase.data(), phrase.size()};
+}
+
+std::string status_text(int status) {
+  const std::string_view phrase = reason_phrase(status);
+  return std::to_string(status).append(phrase.empty() ? "" : " ").append(phrase);
 }
 
 }  // namespace depesche::http

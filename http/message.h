@@ -36,7 +36,10 @@ struct Response {
 
 Response plain_text(int status, std::string text);
 
-/// "Not Found" for 404.
+/// "Not Found" for 404. Empty for a status that has no registered name, such as a proxy's 522.
 std::string_view reason_phrase(int status);
+
+/// "404 Not Found", or just "522".
+std::string status_text(int status);
 
 }  // namespace depesche::http
