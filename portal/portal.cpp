@@ -38,12 +38,13 @@ http::Response visit_page(api::Backend& backend, const http::Request& request, A
   const std::string& tenant_id = below_home->front().second;
   const service::PortalSession session = require_session(*admin, request, tenant_id);
   const Tenant tenant = admin->show_tenant(tenant_id);
+  appearance.texts = &Texts::in(tenant.language);
   admin->restrict_to_tenant(tenant.id);
   admin->set_actor(service::actor_name("portal", session.user));
 
   const auto match = http::find_route(routes(), request);
   Visit visit{.admin = *admin,
-              .texts = Texts::in(tenant.language),
+              .texts = *appearance.texts,
               .session = session,
               .tenant = tenant.id,
               .owner = session.role == PortalRole::owner,
@@ -53,7 +54,6 @@ http::Response visit_page(api::Backend& backend, const http::Request& request, A
               .fields = submitted_fields(request),
               .environments = environments_in(settings),
               .frame = {}};
-  appearance.texts = &visit.texts;
   appearance.frame.update(signed_in_frame(visit, tenant));
   visit.frame = appearance.frame;
 

@@ -1,8 +1,8 @@
 #include "portal/visit.h"
 
 #include "core/text.h"
+#include "portal/refusals.h"
 #include "portal/rendering.h"
-#include "portal/wording.h"
 
 namespace depesche::portal {
 

@@ -2,22 +2,26 @@
 
 #include <fmt/format.h>
 
-#include <initializer_list>
-
+#include "core/success.h"
 #include "http/message.h"
 
 namespace depesche::portal {
 namespace {
 
-/// The key beside the first of these words that `text` begins with.
-std::string key_for(std::string_view text, std::initializer_list<std::pair<const char*, const char*>> keys,
-                    const char* otherwise) {
-  for (const auto& [words, key] : keys) {
-    if (text.starts_with(words)) {
-      return key;
-    }
-  }
-  return otherwise;
+/// How the texts name the cause of an attempt that got no answer.
+const char* cause_name(std::string_view error) {
+  if (error.starts_with("DNS")) return "dns";
+  if (error.starts_with("connection refused")) return "refused";
+  if (error.starts_with("TLS")) return "tls";
+  if (error.starts_with("timeout")) return "timeout";
+  if (error.starts_with("blocked")) return "blocked";
+  return "broken";
+}
+
+const char* tone_of(DeliveryState state) {
+  if (state == DeliveryState::delivered) return "good";
+  if (state == DeliveryState::pending) return "warn";
+  return state == DeliveryState::cancelled ? "neutral" : "bad";
 }
 
 Json trouble(const Texts& texts, const std::string& key, const char* tone,
@@ -60,50 +64,22 @@ Json describe_state(const Texts& texts, const Target& target) {
 }
 
 Json describe_state(const Texts& texts, DeliveryState state) {
-  const std::string_view name = to_string(state);
-  return {
-      {"label", texts.say(fmt::format("delivery_{}", name))},
-      {"tone", key_for(name, {{"delivered", "good"}, {"pending", "warn"}, {"cancelled", "neutral"}}, "bad")}};
+  return {{"label", texts.say(fmt::format("delivery_{}", to_string(state)))}, {"tone", tone_of(state)}};
 }
 
 Json describe_attempt(const Texts& texts, const Attempt& attempt) {
   Json view{{"started", texts.time(attempt.started_at)},
             {"duration", texts.number(attempt.duration / std::chrono::milliseconds(1)) + " ms"},
-            {"tone", attempt.status.value_or(0) / 100 == 2 ? "good" : "bad"}};
+            {"tone", is_success(attempt.status.value_or(0)) ? "good" : "bad"}};
   if (attempt.status) {
-    view["answer"] = fmt::format("{} {}", *attempt.status, http::reason_phrase(*attempt.status));
+    view["answer"] = http::status_text(*attempt.status);
     view["hint"] = status_hint(texts, *attempt.status);
   } else {
-    const std::string cause = key_for(attempt.error.value_or(""),
-                                      {{"DNS", "dns"},
-                                       {"connection refused", "refused"},
-                                       {"TLS", "tls"},
-                                       {"timeout", "timeout"},
-                                       {"blocked", "blocked"}},
-                                      "broken");
+    const std::string cause = cause_name(attempt.error.value_or(""));
     view["answer"] = texts.say("answer_" + cause);
     view["hint"] = texts.say("hint_" + cause);
   }
   return view;
-}
-
-Json describe_refusal(const Texts& texts, const Error& error) {
-  const std::string key = key_for(error.what(),
-                                  {{"target URL must use https", "refused_url_scheme"},
-                                   {"target URL has a blocked address", "refused_url_blocked"},
-                                   {"target URL must not contain credentials", "refused_url_credentials"},
-                                   {"target URL", "refused_url"},
-                                   {"an event pattern", "refused_events"},
-                                   {"a header", "refused_headers"},
-                                   {"the header", "refused_headers"},
-                                   {"a secret must be whsec_", "refused_secret"},
-                                   {"rate limit", "refused_rate_limit"},
-                                   {"a tenant's owner can add", "refused_target_count"},
-                                   {"target tgt_", "refused_renewal"}},
-                                  "refused_input");
-  // The library speaks English. Other languages get its words only for want of their own.
-  const bool with_cause = texts.language() == "en" || key == "refused_input";
-  return {{"advice", texts.say(key)}, {"cause", with_cause ? error.what() : ""}};
 }
 
 }  // namespace depesche::portal

@@ -26,7 +26,7 @@ test("an owner's tasks, in German, each with its effect at the receiver", async 
     await page.getByText('Weitere Optionen').click();
     await page.getByLabel('Eigene Header').fill('X-Key: one\n\nX-Other: two\n');
     await press(page, 'Ziel hinzufügen');
-    assert.equal(await page.getByRole('alert').innerText(), 'Die URL muss mit https:// beginnen.');
+    assert.match(await page.getByRole('alert').innerText(), /^Die URL muss mit https:\/\/ beginnen/);
     await page.getByLabel('URL').fill(receiver.url('/first'));
     await press(page, 'Ziel hinzufügen');
     secret = await shownSecret();

@@ -189,6 +189,14 @@ test('the pages, in English', async (t) => {
     }
   });
 
+  await t.test('a status that has no registered name is shown as its number', async () => {
+    const proxy = await startReceiver(t, () => 522);
+    const { id } = await api('POST', '/targets', { url: proxy.url(), environment: 'sandbox' });
+    await page.goto(`${home}/targets/${id}`);
+    await press(page, 'Send test message');
+    await assertShows(page, /522 · [\d,]+ ms · Your system was unavailable/);
+  });
+
   await t.test("the name and accent colour are the operator's, in light and dark", async () => {
     await site.ok('PUT', '/v1/settings/product_name', { value: 'procuris' });
     await site.ok('PUT', '/v1/settings/accent_color', { value: '#ffcc00' });
