@@ -130,7 +130,8 @@ class Connection {
       co_await refuse_unreadable();
       co_return false;
     }
-    const bool keep_alive = parser.keep_alive();
+    // Our answer would not tell an HTTP/1.0 client that the connection stays open, so it would wait.
+    const bool keep_alive = parser.keep_alive() && parser.get().version() >= 11;
     const bool with_body = parser.get().method() != beast::http::verb::head;
     server_.unowed.erase(&socket());
     Response response = co_await answer(plain_request(parser.release()));

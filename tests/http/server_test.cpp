@@ -78,6 +78,12 @@ TEST(HttpServer, AnswersPipelinedAndChunkedRequestsInOrder) {
   EXPECT_THAT(answers, testing::ContainsRegex("POST /a x=1 one.*POST /b  two.*GET /c"));
 }
 
+TEST(HttpServer, ClosesAfterAnsweringAnHttp10Client) {
+  const Server server({}, {.handle = echo});
+  EXPECT_THAT(answer_to(server, "GET /a HTTP/1.0\r\nConnection: keep-alive\r\n\r\n"),
+              AllOf(HasSubstr("Connection: close"), EndsWith("GET /a  .")));
+}
+
 TEST(HttpServer, HeadGetsTheLengthButNoBody) {
   const Server server({}, {.handle = [](const Request&) { return plain_text(200, "hello"); }});
   EXPECT_THAT(answer_to(server, "HEAD / HTTP/1.1\r\nConnection: close\r\n\r\n"),
