@@ -11,13 +11,6 @@
 namespace depesche::api {
 namespace {
 
-http::Response json_response(int status, const Json& value, std::string content_type = "application/json") {
-  return {.status = status,
-          .content_type = std::move(content_type),
-          .body = value.dump(-1, ' ', false, Json::error_handler_t::replace),
-          .headers = {{"cache-control", "no-store"}, {"x-content-type-options", "nosniff"}}};
-}
-
 /// Makes `admin` act as the holder of the request's key.
 ApiKey authenticate(Admin& admin, const http::Request& request) {
   const std::string presented = bearer_key(request);
@@ -78,13 +71,19 @@ std::string bearer_key(const http::Request& request) {
   return words.size() == 2 && lowercase(words[0]) == "bearer" ? words[1] : "";
 }
 
+http::Response json_response(int status, const Json& value) {
+  return {.status = status,
+          .content_type = "application/json",
+          .body = value.dump(-1, ' ', false, Json::error_handler_t::replace),
+          .headers = {{"cache-control", "no-store"}, {"x-content-type-options", "nosniff"}}};
+}
+
 http::Response problem(int status, const std::string& detail) {
-  http::Response response = json_response(status,
-                                          {{"type", "about:blank"},
-                                           {"title", http::reason_phrase(status)},
-                                           {"status", status},
-                                           {"detail", detail}},
-                                          "application/problem+json");
+  http::Response response = json_response(status, {{"type", "about:blank"},
+                                                   {"title", http::reason_phrase(status)},
+                                                   {"status", status},
+                                                   {"detail", detail}});
+  response.content_type = "application/problem+json";
   if (status == 401) response.headers.emplace_back("www-authenticate", "Bearer");
   if (status == 429 || status == 503) response.headers.emplace_back("retry-after", "1");
   return response;

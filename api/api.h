@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "api/backend.h"
@@ -9,6 +10,8 @@ namespace depesche::api {
 
 /// Answers a request under /v1, or for /openapi.json or /healthz.
 http::Response handle(Backend& backend, const http::Request& request);
+
+http::Response json_response(int status, const nlohmann::json& value);
 
 /// An RFC 9457 problem document.
 http::Response problem(int status, const std::string& detail);

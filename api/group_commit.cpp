@@ -83,9 +83,7 @@ void GroupCommit::commit(std::vector<Waiting> batch) {
   }
   for (std::size_t i = 0; i < batch.size(); ++i) {
     if (ids) {
-      batch[i].exchange.reply({.status = publish_route().status,
-                               .content_type = "application/json",
-                               .body = Json::object({{"id", ids->at(i)}}).dump()});
+      batch[i].exchange.reply(json_response(publish_route().status, {{"id", ids->at(i)}}));
     } else {
       batch[i].exchange.pass_on();
     }

@@ -22,6 +22,7 @@ test('publishing over HTTP', async (t) => {
     for (const body of ['{ "b":1e400,\r\n"b" : "\\u0000ü" }', JSON.stringify('x'.repeat(2 ** 20 - 2))]) {
       const answer = await publish(body);
       assert.equal(answer.status, 202);
+      assert.equal(answer.headers.get('cache-control'), 'no-store');
       const request = await arrival(answer.body.id);
       assert.equal(request.body.toString(), body);
       verify(target.secret, request);
