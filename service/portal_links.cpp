@@ -1,9 +1,12 @@
+#include <algorithm>
+
 #include "core/bytes.h"
 #include "core/duration.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "service/credentials.h"
 #include "service/session.h"
+#include "service/web_origin.h"
 #include "storage/portal_sessions.h"
 
 namespace depesche {
@@ -15,13 +18,8 @@ constexpr std::chrono::hours longest_link_life{24};
 std::string checked_origin(const std::string& base_url) {
   std::string origin = lowercase(trim(base_url));
   if (origin.ends_with('/')) origin.pop_back();
-  for (const std::string_view scheme : {"https://", "http://"}) {
-    if (origin.starts_with(scheme) && origin.size() > scheme.size() &&
-        origin.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:[]", scheme.size()) ==
-            std::string::npos) {
-      return origin;
-    }
-  }
+  const bool ascii = std::ranges::all_of(origin, [](unsigned char byte) { return byte < 0x80; });
+  if (ascii && service::web_origin(origin) == origin) return origin;
   fail(ErrorCode::invalid,
        "the base URL must look like https://webhooks.example.org, in ASCII and with no path; got {}",
        quote(base_url));

@@ -11,6 +11,7 @@
 #include "service/checks.h"
 #include "service/policies.h"
 #include "service/session.h"
+#include "service/web_origin.h"
 
 namespace depesche {
 namespace {
@@ -57,9 +58,8 @@ std::string read_color(std::string_view key, std::string_view text) {
 }
 
 std::string read_link(std::string_view key, std::string_view text) {
-  const bool on_the_web = text.starts_with("https://") || text.starts_with("http://");
   if (!text.empty() &&
-      (!on_the_web || text.ends_with("://") || text.find_first_of(" \"<>") != std::string::npos)) {
+      (!service::web_origin(std::string(text)) || text.find_first_of("\"<>") != std::string::npos)) {
     fail(ErrorCode::invalid, "{} must look like https://example.org/settings, got {}", key, quote(text));
   }
   return service::checked_line(key, text, 2048);

@@ -75,8 +75,24 @@ TEST_F(Operating, ABadSettingChangesNothing) {
   EXPECT_TRUE(refuses(not_found, "unknown policy", set("default_policy", "none")));
   EXPECT_TRUE(refuses(invalid, "one line", set("product_name", "a\r\nBcc: b")));
   EXPECT_TRUE(refuses(invalid, "#2456d6", set("accent_color", "red;}")));
-  EXPECT_TRUE(refuses(invalid, "https://", set("settings_url", "javascript:void(0)")));
+  for (const char* url : {"javascript:void(0)", "ftp://app.example", "app.example", "https://",
+                          "https://:443/", "https://app.example:port/", "https://app.example/a b"}) {
+    EXPECT_TRUE(refuses(invalid, "must look like https://", set("settings_url", url))) << url;
+  }
   EXPECT_TRUE(refuses(invalid, "support@", set("support_email", "help")));
+}
+
+TEST_F(Operating, APortalLinkNeedsAWellFormedOrigin) {
+  const auto link = [&](const char* base_url) {
+    return create_portal_link(admin, {.tenant = "acme", .base_url = base_url}).url;
+  };
+  EXPECT_THAT(link(" HTTPS://Hooks.example:443/ "),
+              StartsWith("https://hooks.example:443/portal/acme/enter?"));
+  EXPECT_THAT(link("http://[::1]:8080"), StartsWith("http://[::1]:8080/portal/"));
+  for (const char* bad : {"hooks.example", "https://:8080", "https://hooks.example:99999", "https://[::1",
+                          "https://jo@hooks.example", "https://hooks.example?a", "https://bücher.example"}) {
+    EXPECT_TRUE(refuses(invalid, "base URL", [&] { link(bad); })) << bad;
+  }
 }
 
 TEST_F(Operating, Y6TheAuditLogSaysWhoDidWhatAndHoldsNoSecret) {
