@@ -81,7 +81,7 @@ class Admin {
 
   /// `forbidden` if the policy shows a secret only when it is made.
   TargetSecret show_secret(const std::string& target);
-  /// Adds a secret, new or imported. Older ones keep signing for the policy's `secret_overlap`.
+  /// Adds a secret, new or imported. Older ones keep signing for the policy's `secret_overlap`. Binds.
   TargetSecret renew_secret(const std::string& target, const std::optional<std::string>& imported = {});
   /// Like renew_secret(), but all older secrets stop at once. Binds.
   TargetSecret replace_secret(const std::string& target, const std::optional<std::string>& imported = {});

@@ -10,13 +10,15 @@
 //
 //      depesche::Options options;
 //      options.database_url = "postgresql://localhost/shop";
-//      options.secret_key = std::getenv("DEPESCHE_SECRET_KEY");  // from `depesche keygen`
+//      options.secret_key = secret_key;  // from `depesche keygen`
 //
 //      depesche::Admin admin(options);
 //      admin.migrate();
 //      admin.create_tenant({.id = "acme", .owner_email = "owner@acme.example"});
 //      auto added = admin.add_target({.tenant = "acme", .url = "https://acme.example/hooks"});
-//      // The receiver verifies requests with added.secret.
+//      // The receiver verifies requests with added.secret.value.
+//
+//    API keys and links to the customer portal are in access.h.
 //
 // 2. publish() (publish.h) joins your own transaction, of libpqxx or on a PGconn. A commit means
 //    at least one delivery to each subscribed target; a rollback means none.
@@ -39,6 +41,7 @@
 // installs no signal handler, never exits the process, and logs only through Options::log.
 #pragma once
 
+#include "depesche/access.h"
 #include "depesche/admin.h"
 #include "depesche/error.h"
 #include "depesche/options.h"
