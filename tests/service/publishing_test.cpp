@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
+#include <bitset>
 #include <future>
+#include <set>
 #include <sstream>
 
 #include "core/time.h"
@@ -86,6 +88,38 @@ TEST_F(Publishing, P4IdsSortByTime) {
   EXPECT_THAT(ids, testing::Each(testing::MatchesRegex("msg_[0-9a-z]{32}")));
   EXPECT_THAT(admin.show_message(ids[0]).created_at,
               testing::AllOf(testing::Ge(before), testing::Le(system_time())));
+}
+
+TEST_F(Publishing, P4IdsAreUnguessable) {
+  constexpr int burst = 400;
+  const auto check = [&](const Strings& ids) {
+    ASSERT_THAT(ids, SizeIs(burst));
+    // The last 19 hex digits follow the time. Two of their 76 bits mark the id as a UUID.
+    constexpr std::size_t digits = 19;
+    using Bits = std::bitset<4 * digits>;
+    std::vector<Bits> tails;
+    std::set<std::string> distinct;
+    for (const std::string& id : ids) {
+      const std::string tail = id.substr(id.size() - digits);
+      distinct.insert(tail);
+      Bits& bits = tails.emplace_back();
+      for (const char digit : tail) bits = bits << 4 | Bits(std::stoul(std::string(1, digit), nullptr, 16));
+    }
+    EXPECT_THAT(distinct, SizeIs(burst));
+
+    // From one id to the next a random bit changes half the time; a constant's or a counter's mostly do
+    // not. These bounds are ten standard deviations away.
+    int random_bits = 0;
+    for (std::size_t bit = 0; bit < Bits().size(); ++bit) {
+      int changes = 0;
+      for (std::size_t i = 1; i < tails.size(); ++i) changes += tails[i][bit] != tails[i - 1][bit] ? 1 : 0;
+      if (changes > burst / 4 && changes < burst * 3 / 4) ++random_bits;
+    }
+    EXPECT_EQ(random_bits, 74);
+  };
+  check(admin.publish(std::vector<NewMessage>(burst, {.tenant = "acme", .type = "a.b", .body = "1"})));
+  publish_many(burst, "in.bulk");
+  check(listed({.type = "in.bulk"}, burst));
 }
 
 TEST_F(Publishing, P5TheSameKeyGivesTheFirstMessage) {
