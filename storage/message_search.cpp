@@ -86,18 +86,29 @@ class Search {
 
   /// For when there can be any number of lists. `heads` has a row for each, with its newest id in the range
   /// as `head`. The hundred that begin newest are read, the first deepest, since it may be all that is new.
-  /// `list` selects `id` and `fits`, newest first. Both may use `values` as $4 and up.
-  void read_newest_lists(std::string_view heads, std::string_view list, int depth, const auto&... values) {
-    const auto sql = fmt::format(R"(
-      WITH heads AS MATERIALIZED ({})
-      SELECT id, place = depth OR rank = 100
+  /// `list` selects `id` and `fits`, newest first, after the id that stands in for its {}. Both may use
+  /// `values` as $4 and up. The first list gives up to `most` ids, out of `reach` times as many entries.
+  void read_newest_lists(std::string_view heads, std::string_view list, int most, int reach,
+                         const auto&... values) {
+    // Finding the bottom takes only the index, and what does not fit is then dropped within the scan. Those
+    // two passes are much quicker than one that numbers every entry.
+    const auto sql =
+        fmt::format(R"(
+      WITH heads AS MATERIALIZED ({heads})
+      SELECT found.*
       FROM (SELECT *, row_number() OVER (ORDER BY head DESC) AS rank FROM heads WHERE head IS NOT NULL
             ORDER BY rank LIMIT 100) chosen,
-           greatest($3 / (rank * rank), 30) depth,
-           LATERAL (SELECT *, row_number() OVER (ORDER BY id DESC) AS place FROM ({} LIMIT depth) list) placed
-      WHERE fits OR place = depth OR rank = 100)",
-                                 heads, list);
-    take(db_.query(sql, query_.after, query_.before, depth, values...));
+           greatest($3 / (rank * rank), 30) most,
+           LATERAL (SELECT CASE WHEN rank = 100 THEN head
+                                ELSE (SELECT id FROM ({whole}) list OFFSET most * {reach} - 1 LIMIT 1) END AS bottom
+                    OFFSET 0) b,
+           LATERAL (SELECT id, row_number() OVER (ORDER BY id DESC) = most
+                    FROM (SELECT id FROM ({above_bottom}) list WHERE fits LIMIT most) fitting
+                    UNION ALL SELECT bottom, true WHERE bottom IS NOT NULL) found)",
+                    fmt::arg("heads", heads), fmt::arg("reach", reach),
+                    fmt::arg("whole", fmt::format(fmt::runtime(list), "$1")),
+                    fmt::arg("above_bottom", fmt::format(fmt::runtime(list), "coalesce(bottom, $1)")));
+    take(db_.query(sql, query_.after, query_.before, most, values...));
   }
 
   /// The index holds a list per type and tenant, and this skips from one to the next.
@@ -106,9 +117,8 @@ class Search {
     constexpr std::string_view newest = R"(
       SELECT tenant_id, id, true AS fits FROM depesche.messages WHERE event_type = ANY (ARRAY[type]) AND {}
       ORDER BY event_type DESC, tenant_id DESC, id DESC)";
-    const auto list = fmt::format(newest, "tenant_id = tenant AND id > $1 AND id < $2");
-    const auto heads =
-        fmt::format(R"(
+    const auto list = fmt::format(newest, "tenant_id = tenant AND id > {} AND id < $2");
+    const auto heads = fmt::format(R"(
       WITH RECURSIVE types (type) AS (
         SELECT min(event_type) FROM depesche.messages WHERE event_type >= $4
         UNION ALL
@@ -118,22 +128,23 @@ class Search {
         UNION ALL SELECT type, tenant_id, id FROM lists, LATERAL ({} LIMIT 1) next)
       SELECT type, tenant, CASE WHEN last < $2 THEN last ELSE (SELECT id FROM ({} LIMIT 1) first) END AS head
       FROM lists WHERE last > $1)",
-                    fmt::format(newest, "tenant_id < tenant AND tenant_id >= coalesce($6, 0)"), list);
+                                   fmt::format(newest, "tenant_id < tenant AND tenant_id >= coalesce($6, 0)"),
+                                   fmt::format(fmt::runtime(list), "$1"));
     const auto pattern = query_.type_pattern.value_or("*");
     const auto prefix = pattern.substr(0, pattern.find('*'));
-    read_newest_lists(heads, list, effort_.candidates, prefix, prefix == pattern ? prefix : prefix + '~',
+    read_newest_lists(heads, list, effort_.candidates, 1, prefix, prefix == pattern ? prefix : prefix + '~',
                       query_.tenant);
   }
 
   void read_successes() {
     constexpr std::string_view list = R"(
       SELECT message_id AS id, status BETWEEN 200 AND 299 AS fits FROM depesche.attempts
-      WHERE target_id = target AND message_id > $1 AND message_id < $2 ORDER BY message_id DESC)";
+      WHERE target_id = target AND message_id > {} AND message_id < $2 ORDER BY message_id DESC)";
     const auto heads = fmt::format(R"(
       SELECT target, (SELECT id FROM ({} LIMIT 1) first) AS head
       FROM (SELECT id AS target FROM depesche.targets WHERE ($4 IS NULL OR id = $4) AND ($5 IS NULL OR tenant_id = $5)) t)",
-                                   list);
-    read_newest_lists(heads, list, effort_.depth, query_.target, query_.tenant);
+                                   fmt::format(list, "$1"));
+    read_newest_lists(heads, list, effort_.depth, effort_.barren ? 8 : 1, query_.target, query_.tenant);
   }
 
   void read_messages() {

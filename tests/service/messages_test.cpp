@@ -142,6 +142,22 @@ TEST_F(Messages, OnePageReachesTheDeliveredOfManyTargetsBehindABacklog) {
   EXPECT_EQ(listed({.states = {delivered}}, 1000), done);
 }
 
+TEST_F(Messages, TheDeliveredAreFoundAmongManyFailedAttempts) {
+  const auto target = add_target();
+  publish_many(1'700);
+  // So many that the search takes several rounds, one of which ends among the delivered ones.
+  db.execute(R"(
+    INSERT INTO depesche.attempts (message_id, segment, target_id, started_at, duration_ms, status)
+    SELECT message_id, segment, target_id, now(), 1, 500 FROM depesche.queue, generate_series(1, 50))");
+  const auto all = listed({}, 1000);
+  Strings done;
+  for (const int place : {1599, 1600, 1601, 1602, 1603, 1604, 1605, 1699}) {
+    deliver(done.emplace_back(all.at(place)));
+  }
+  EXPECT_EQ(listed({.states = {delivered}}), done);
+  EXPECT_EQ(listed({.target = target, .states = {delivered}}), done);
+}
+
 TEST_F(Messages, Y7CancelWithdrawsFromAllTargetsForGood) {
   add_target();
   const auto waiting = publish({.body = "\"confidential\""});
