@@ -21,13 +21,19 @@ Check warning(std::string detail, std::string fix) {
 }
 
 Check check_database(const storage::ServerFacts& server) {
-  if (server.encoding != "UTF8") {
-    return warning(fmt::format("its encoding is {}, so some bodies will be refused", server.encoding),
-                   "use a database created with ENCODING 'UTF8'");
+  constexpr const char* use_utf8 = "use a database created with ENCODING 'UTF8'";
+  if (server.encoding != "UTF8" && server.encoding != "SQL_ASCII") {
+    return {.result = CheckResult::failed,
+            .detail = fmt::format("its encoding is {}, which `depesche migrate` refuses", server.encoding),
+            .fix = use_utf8};
   }
   if (!server.fsync || server.synchronous_commit == "off") {
     return warning("a crash can lose committed messages",
                    "set fsync and synchronous_commit to on in PostgreSQL");
+  }
+  if (server.encoding == "SQL_ASCII") {
+    return warning("its encoding is SQL_ASCII, so the limit on a tenant's name counts bytes, not characters",
+                   use_utf8);
   }
   return all_well("PostgreSQL " + server.version);
 }
