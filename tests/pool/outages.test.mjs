@@ -55,6 +55,10 @@ async function busyWorker(t, { cluster, route = () => ({}) } = {}) {
   };
 }
 
+/** The fencing token of the only worker, once it has a lease. */
+const fencingToken = (database) =>
+  waitFor('a lease', () => database.value('SELECT id FROM depesche.workers WHERE expires_at > now()'));
+
 describe('database outages', { concurrency: true }, () => {
   test('row 26, W4: outcomes that a short restart kept from being recorded are recorded after it, once', async (t) => {
     const cluster = await startCluster(t);
@@ -67,15 +71,18 @@ describe('database outages', { concurrency: true }, () => {
     assert.equal(await system.database.value('SELECT count(*)::int FROM depesche.attempts'), 301);
   });
 
-  test('row 26, W4: a worker outlives a crash that lasts longer than its lease', async (t) => {
+  test('row 26, W4: a worker outlives a crash that lasts longer than its lease, under a new fencing token', async (t) => {
     const cluster = await startCluster(t);
-    const { worker, answer, waitForHealth, assertRecovers } = await busyWorker(t, { cluster });
+    const { system, worker, answer, waitForHealth, assertRecovers } = await busyWorker(t, { cluster });
+    const token = await fencingToken(system.database);
     await cluster.crash();
     await waitForHealth(503);
     await sleep(leaseMs / 2);
     assert.match(worker.output, /database/i);
     answer.open(204);
     await cluster.start();
+    await waitForHealth(200);
+    assert.notEqual(await fencingToken(system.database), token);
     await assertRecovers();
   });
 
@@ -118,6 +125,22 @@ describe('database outages', { concurrency: true }, () => {
     await replica.query('SELECT pg_promote()');
     system.database = new Database(t, new URL(system.database.name, replica.url).href);
     await assertRecovers();
+  });
+
+  test('W4: a replica that never heard of a lease does not hand out its fencing token again', async (t) => {
+    const primary = await startCluster(t);
+    const system = await startSystem(t, { cluster: primary });
+    const replica = await startCluster(t, { replicaOf: primary });
+    await replica.stop();
+    const { name } = system.database;
+    const hosts = `127.0.0.1:${primary.port},127.0.0.1:${replica.port}`;
+    system.startWorker({ env: { DEPESCHE_DATABASE_URL: `postgresql://postgres@${hosts}/${name}` } });
+    const token = await fencingToken(system.database);
+
+    await primary.crash();
+    await replica.start();
+    await replica.query('SELECT pg_promote()');
+    assert.notEqual(await fencingToken(new Database(t, new URL(name, replica.url).href)), token);
   });
 
   test('W4: on a full disk a worker waits, repeats no request, and carries on', async (t) => {

@@ -12,15 +12,27 @@ import {
   sleep,
   start,
   startCluster,
+  startReceiver,
   startSystem,
   statuses,
   times,
   unprivileged,
   waitFor,
 } from '../support/index.mjs';
-import { leaseMs } from './helpers.mjs';
+import { leaseMs, waitForWorkers } from './helpers.mjs';
 
 const publishSql = `SELECT depesche.publish('acme', 'tender.published', '{}') AS id`;
+
+/** Publishes in a transaction that stays open, and dates the message's id back by an hour. */
+async function publishLongAgo(system) {
+  const client = await system.database.connect();
+  await client.query('BEGIN');
+  const published = (await client.query(publishSql)).rows[0].id.slice('msg_'.length);
+  const earlier = ((Date.now() - 3_600_000) * 1000).toString(16) + published.slice(13);
+  await client.query('UPDATE depesche.messages SET id = $1 WHERE id = $2', [earlier, published]);
+  await client.query('UPDATE depesche.queue SET message_id = $1 WHERE message_id = $2', [earlier, published]);
+  return { id: `msg_${earlier}`, commit: () => client.query('COMMIT') };
+}
 
 /** Waits until a statement with this word in it waits for a lock. */
 const waitUntilBlocked = (database, word) =>
@@ -55,20 +67,38 @@ server_round_robin = 1
 
 describe('living with PostgreSQL', { concurrency: true }, () => {
   test('row 27: a message published early and committed after many later ones is delivered', async (t) => {
-    const { system, receiver } = await oneTarget(t);
-    system.startWorker();
-    const slow = await system.database.connect();
-    await slow.query('BEGIN');
-    const [{ id }] = (await slow.query(publishSql)).rows;
-    for (let round = 1; round <= 6; round++) {
+    const { system, receiver } = await oneTarget(t, undefined, { policy: { concurrency: 1 } });
+    const worker = system.startWorker();
+    await waitForWorkers(system, 1);
+    const [first, second] = [await publishLongAgo(system), await publishLongAgo(system)];
+    // It must come before the next message, and so cannot have waited for the target to be claimed anew.
+    const commitAndExpectNext = async ({ id, commit }) => {
+      const before = receiver.requests.length;
+      await commit();
+      const next = await system.publish();
+      await system.waitUntilDrained();
+      assert.deepEqual(
+        receiver.requests.slice(before).map((request) => request.id),
+        [id, next],
+      );
+    };
+    const deliverLaterOnes = async () => {
       await system.publishMany(50);
-      await receiver.waitForRequests(round * 50);
+      await system.waitUntilDrained();
+    };
+
+    for (let round = 1; round <= 5; round++) {
+      await deliverLaterOnes();
       await sleep(leaseMs / 5);
     }
-    assert.ok(receiver.requests.every((request) => request.id !== id));
-    await slow.query('COMMIT');
-    await system.waitForState(id, 'delivered');
-    assert.equal(receiver.requests.length, 301);
+    await commitAndExpectNext(first);
+
+    // The same for a worker that starts while the transaction is open.
+    await worker.stop();
+    system.startWorker();
+    await deliverLaterOnes();
+    await commitAndExpectNext(second);
+    assert.equal(receiver.requests.length, 304);
   });
 
   test('P5, P7: a rollback frees its idempotency key for a waiting duplicate, and takes its tenant along', async (t) => {
@@ -120,6 +150,29 @@ describe('living with PostgreSQL', { concurrency: true }, () => {
     assert.equal(code, 1);
     assert.match(stderr, /LATIN1.*UTF8/);
     assert.equal(await latin.value(`SELECT to_regnamespace('depesche')`), null);
+    const doctor = await run(binary, ['doctor', '--database-url', latin.url]);
+    assert.match(doctor.stdout, /FAILED +database +its encoding is LATIN1/);
+    assert.doesNotMatch(doctor.stdout, /Fix: run `depesche migrate`/);
+  });
+
+  test('an SQL_ASCII database holds every body and response, and doctor says what it does differently', async (t) => {
+    const cluster = await startCluster(t, { settings: { fsync: 'on' } });
+    await cluster.query(`CREATE DATABASE ascii ENCODING 'SQL_ASCII' TEMPLATE template0`);
+    const system = await startSystem(t, { cluster, migrate: false });
+    system.database = new Database(t, new URL('ascii', cluster.url).href);
+    system.env.DEPESCHE_DATABASE_URL = system.database.url;
+    await system.json('migrate');
+    const receiver = await startReceiver(t, inTurn({ status: 500, body: 'zu spät' }, 204));
+    await system.addTarget({ url: receiver.url(), policy: { retry_delays: '10ms' } });
+    system.startWorker();
+
+    const body = '["Straße 🚧", "\\u00fc\\ud83d\\udea7"]';
+    const { attempts } = await system.waitForState(await system.publish({ body }), 'delivered');
+    assert.equal(attempts[0].response, 'zu spät');
+    assert.equal(String(receiver.requests[1].body), body);
+    assert.match((await system.run(['doctor'])).stdout, /warning +database .*SQL_ASCII.*counts bytes/);
+    const renamed = await system.run(['tenant', 'update', 'acme', '--name', 'ü'.repeat(101)]);
+    assert.match(renamed.stderr, /at most 200/);
   });
 
   test("a command that freezes inside its transaction does not hold up a worker's recording for good", async (t) => {
