@@ -5,48 +5,23 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <boost/property_tree/ini_parser.hpp>
 #include <cctype>
 #include <cstdlib>
-#include <sstream>
 
 #include "cli/input.h"
 #include "cli/logging.h"
-#include "core/fail.h"
 #include "core/text.h"
 
 namespace depesche::cli {
 namespace {
 
-/// A file may say `ca-file`, `ca_file`, `--ca-file` or `DEPESCHE_CA_FILE`.
-std::string flag_for_config_key(std::string_view key, const std::string& path) {
-  auto name = lowercase(key);
-  std::ranges::replace(name, '_', '-');
-  for (const std::string_view prefix : {"--", "depesche-"}) {
-    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+/// "DEPESCHE_CA_FILE" for "--ca-file".
+std::string variable_name(std::string_view flag_name) {
+  std::string name = "DEPESCHE_";
+  for (const char letter : flag_name.substr(2)) {
+    name += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
   }
-  std::vector<std::string> known;
-  for (const auto& setting : setting_parameters()) {
-    if (setting.name != "--config") known.push_back(setting.name.substr(2));
-  }
-  if (std::ranges::find(known, name) != known.end()) return "--" + name;
-  // A key pasted on a line of its own ends in "=" and so reads as a name.
-  constexpr std::size_t longest_name = 32;
-  fail(ErrorCode::misconfigured, "{}: unknown setting {}{}", printable(path),
-       key.size() > longest_name ? "with a very long name" : quote(key), suggestion(name, known));
-}
-
-std::string config_value(const std::string& text, std::string_view key, const std::string& path) {
-  if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0]) {
-    return text.substr(1, text.size() - 2);
-  }
-  if (text.starts_with('#') || text.find(" #") != std::string::npos ||
-      text.find("\t#") != std::string::npos) {
-    fail(ErrorCode::misconfigured,
-         "{}: put the comment after {} on a line of its own, or the value in quotes", printable(path),
-         printable(key));
-  }
-  return text;
+  return name;
 }
 
 }  // namespace
@@ -74,14 +49,6 @@ const Parameters& setting_parameters() {
   return settings;
 }
 
-std::string variable_name(std::string_view flag_name) {
-  std::string name = "DEPESCHE_";
-  for (const char letter : flag_name.substr(2)) {
-    name += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  }
-  return name;
-}
-
 Settings::Settings(const Values& command_line) : layers_(2) {
   for (const auto& setting : setting_parameters()) {
     if (const auto given = command_line.find(setting.name); given != command_line.end()) {
@@ -91,30 +58,7 @@ Settings::Settings(const Values& command_line) : layers_(2) {
     const char* variable = std::getenv(variable_name(setting.name).c_str());
     if (variable != nullptr && !trim(variable).empty()) layers_[1][setting.name] = trim(variable);
   }
-  if (const auto path = get("--config")) layers_.push_back(read_config(*path));
-}
-
-Settings::Layer Settings::read_config(const std::string& path) {
-  std::istringstream text(read_text(path, "--config"));
-  boost::property_tree::ptree lines;
-  try {
-    boost::property_tree::read_ini(text, lines);
-  } catch (const boost::property_tree::ini_parser_error& error) {
-    fail(ErrorCode::misconfigured, "{}, line {}: {}; write each setting once, as `name = value`",
-         printable(path), error.line(), error.message());
-  }
-  Layer layer;
-  for (const auto& [key, value] : lines) {
-    if (!value.empty()) {
-      fail(ErrorCode::misconfigured, "{}: there are no sections; remove [{}]", printable(path),
-           printable(key));
-    }
-    const auto name = flag_for_config_key(key, path);
-    if (!value.data().empty() && !layer.emplace(name, config_value(value.data(), key, path)).second) {
-      fail(ErrorCode::misconfigured, "{}: {} is set twice; keep one", printable(path), name.substr(2));
-    }
-  }
-  return layer;
+  if (const auto path = get("--config")) layers_.push_back(read_config_file(*path, setting_parameters()));
 }
 
 std::optional<std::string> Settings::get(std::string_view flag_name) const {

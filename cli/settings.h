@@ -4,15 +4,13 @@
 #include <string_view>
 
 #include "cli/command_line.h"
+#include "cli/config_file.h"
 #include "depesche/options.h"
 
 namespace depesche::cli {
 
 /// The settings of a process, as flags.
 const Parameters& setting_parameters();
-
-/// "DEPESCHE_CA_FILE" for "--ca-file".
-std::string variable_name(std::string_view flag_name);
 
 /// Each setting comes from its flag, else its environment variable, else the --config file.
 class Settings {
@@ -28,12 +26,9 @@ class Settings {
   [[nodiscard]] std::string actor() const;
 
  private:
-  using Layer = std::map<std::string, std::string, std::less<>>;
-
-  static Layer read_config(const std::string& path);
   [[nodiscard]] std::string secret_key() const;
 
-  std::vector<Layer> layers_;  ///< Strongest first.
+  std::vector<SettingValues> layers_;  ///< Strongest first.
 };
 
 }  // namespace depesche::cli

@@ -41,6 +41,8 @@ test('a configuration file reads the same however it was saved', async (t) => {
   for (const text of [
     `database-url = ${url}\nsecret-key = ${key}`,
     `\ufeff# ours\r\n\r\n  database-url=${url}  \r\n; theirs\r\nproxy =\r\nsecret-key\t=\t${key}\r\n\r\n`,
+    `# ours\rdatabase-url = ${url}\rsecret-key = ${key}\r`,
+    `database-url\u00a0=\u00a0${url}\nsecret-key =\u00a0${key}\u00a0\n`,
     `DEPESCHE_DATABASE_URL="${url}"\nsecret_key='${key}'\n`,
     `database-url = ${url}\nsecret-key-file = ${fileWith(`\ufeff${key}\r\n`)}\n`,
   ]) {
@@ -53,7 +55,7 @@ test('a wrong configuration file is refused with the cause, and without its secr
   const key = newKey();
   for (const [text, pattern] of [
     ['databse-url = x', /unknown setting "databse-url"; did you mean "database-url"/],
-    ['\nproxy\n', /line 2/],
+    ['\r\nproxy\r\n', /line 2/],
     ['proxy = a\nproxy = b', /line 2: duplicate/],
     ['ca-file = a\nca_file = b', /ca-file is set twice/],
     ['actor = me # who else', /comment after actor on a line of its own/],
