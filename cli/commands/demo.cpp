@@ -1,5 +1,5 @@
 #include "cli/catalogue.h"
-#include "cli/demo/showroom.h"
+#include "cli/demo/sample_portal.h"
 #include "cli/demo/story.h"
 #include "cli/invocation.h"
 #include "cli/server_options.h"
@@ -18,7 +18,7 @@ void run_demo(Invocation& call) {
   try {
     Stage stage(screen);
     if (call.has("--serve")) {
-      run_showroom(stage, server, report);
+      serve_sample_portal(stage, server, report);
     } else {
       report(tell_story(stage));
     }

@@ -7,7 +7,7 @@ namespace depesche::cli {
 
 /// Serves the portal and the API on sample traffic until the process is asked to stop. `ready` gets the
 /// links and the API key.
-void run_showroom(Stage& stage, const http::ServerOptions& server,
-                  const std::function<void(const JsonFields&)>& ready);
+void serve_sample_portal(Stage& stage, const http::ServerOptions& server,
+                         const std::function<void(const JsonFields&)>& ready);
 
 }  // namespace depesche::cli

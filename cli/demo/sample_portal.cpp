@@ -1,4 +1,4 @@
-#include "cli/demo/showroom.h"
+#include "cli/demo/sample_portal.h"
 
 #include <array>
 #include <atomic>
@@ -80,8 +80,8 @@ JsonFields hand_out_access(Stage& stage, const std::string& site_url) {
 
 }  // namespace
 
-void run_showroom(Stage& stage, const http::ServerOptions& server,
-                  const std::function<void(const JsonFields&)>& ready) {
+void serve_sample_portal(Stage& stage, const http::ServerOptions& server,
+                         const std::function<void(const JsonFields&)>& ready) {
   SampleReceivers receivers;
   const auto receiver =
       stage.start_receiver([&](const http::Request& request) { return receivers.answer(request); });
