@@ -57,8 +57,8 @@ Commands setup_commands() {
        keygen},
       {"rekey",
        "Encrypt all secrets under a new key",
-       "First restart every worker with both keys, as NEW,OLD. Then run this with the same two, and drop the "
-       "old one.",
+       "First restart every `worker` and `serve` with both keys, as NEW,OLD. Then run this with the same "
+       "two, and drop the old one.",
        {},
        R"(depesche rekey --secret-key "$NEW_KEY,$OLD_KEY")",
        rekey},
