@@ -65,7 +65,8 @@ std::string signing_key(SignatureScheme scheme, std::string_view secret) {
 }
 
 std::string public_key(std::string_view secret) {
-  return "whpk_" + to_base64(ed25519_public_bytes(signing_key(SignatureScheme::ed25519, secret)));
+  return std::string(public_key_prefix) +
+         to_base64(ed25519_public_bytes(signing_key(SignatureScheme::ed25519, secret)));
 }
 
 }  // namespace depesche

@@ -8,6 +8,8 @@
 // A secret is stored, shown and imported as text. Its scheme decides what key that text stands for.
 namespace depesche {
 
+constexpr std::string_view public_key_prefix = "whpk_";
+
 /// "whsec_…", or "whsk_…" for Ed25519.
 std::string generate_secret(SignatureScheme scheme);
 

@@ -4,10 +4,9 @@ namespace depesche::storage {
 
 void insert_audit_entry(Connection& db, std::string_view actor, std::string_view action,
                         std::optional<TenantId> tenant, std::string_view subject, std::string_view detail) {
-  db.query(
-      "INSERT INTO depesche.audit_log (actor, action, tenant_id, subject, details) VALUES ($1, $2, $3, $4, "
-      "$5)",
-      actor, action, tenant, subject, detail);
+  db.query(R"(
+    INSERT INTO depesche.audit_log (actor, action, tenant_id, subject, details) VALUES ($1, $2, $3, $4, $5))",
+           actor, action, tenant, subject, detail);
 }
 
 std::vector<AuditEntry> audit_entries_before(Connection& db, std::optional<std::int64_t> id,

@@ -52,10 +52,10 @@ void mark_mail_refused(Connection& connection, std::int64_t mail_id, const std::
 }
 
 void postpone_mail(Connection& connection, std::int64_t mail_id, Duration delay, const std::string& error) {
-  connection.query(
-      "UPDATE depesche.outbox SET next_attempt_at = now() + $2, last_error = $3 WHERE id = $1 AND state = "
-      "'waiting'",
-      mail_id, delay, error);
+  connection.query(R"(
+    UPDATE depesche.outbox SET next_attempt_at = now() + $2, last_error = $3
+    WHERE id = $1 AND state = 'waiting')",
+                   mail_id, delay, error);
 }
 
 }  // namespace depesche::storage

@@ -12,11 +12,10 @@ PolicyRow read_policy_row(const Row& row) {
 }  // namespace
 
 bool insert_policy(Connection& db, const PolicyRow& policy) {
-  return db.query(
-               "INSERT INTO depesche.policies (name, base, overrides) VALUES ($1, $2, $3) ON CONFLICT DO "
-               "NOTHING",
-               policy.name, policy.base, policy.overrides)
-             .affected() > 0;
+  const auto inserted = db.query(R"(
+    INSERT INTO depesche.policies (name, base, overrides) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING)",
+                                 policy.name, policy.base, policy.overrides);
+  return inserted.affected() > 0;
 }
 
 std::optional<PolicyRow> find_policy(Connection& db, const std::string& name) {

@@ -1,32 +1,18 @@
 #include "storage/publishing.h"
 
 namespace depesche::storage {
-namespace {
-
-template <typename Element, typename Field>
-std::vector<Element> field_of_each(const std::vector<NewMessage>& messages, Field NewMessage::* field) {
-  std::vector<Element> values;
-  values.reserve(messages.size());
-  for (const auto& message : messages) values.push_back(message.*field);
-  return values;
-}
-
-}  // namespace
 
 std::vector<std::string> publish_messages(Connection& db, const std::vector<NewMessage>& messages) {
-  using Text = std::string_view;
+  const auto body = [](const NewMessage& message) { return std::string_view(message.body); };
   return db
       .query(R"(
     SELECT depesche.publish(tenant, event_type, body, idempotency_key, environment, envelope, occurred_at)
     FROM unnest($1, $2, $3, $4, $5, $6, $7)
       AS m (tenant, event_type, body, idempotency_key, environment, envelope, occurred_at))",
-             field_of_each<Text>(messages, &NewMessage::tenant),
-             field_of_each<Text>(messages, &NewMessage::type),
-             field_of_each<Text>(messages, &NewMessage::body),
-             field_of_each<std::optional<Text>>(messages, &NewMessage::idempotency_key),
-             field_of_each<std::optional<Text>>(messages, &NewMessage::environment),
-             field_of_each<bool>(messages, &NewMessage::envelope),
-             field_of_each<std::optional<Time>>(messages, &NewMessage::occurred_at))
+             column_of(messages, &NewMessage::tenant), column_of(messages, &NewMessage::type),
+             column_of(messages, body), column_of(messages, &NewMessage::idempotency_key),
+             column_of(messages, &NewMessage::environment), column_of(messages, &NewMessage::envelope),
+             column_of(messages, &NewMessage::occurred_at))
       .column<std::string>();
 }
 

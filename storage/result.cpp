@@ -68,12 +68,6 @@ std::string_view Row::bytes(int column) const {
           static_cast<std::size_t>(PQgetlength(result_, index_, column))};
 }
 
-int Row::column_named(const char* name) const {
-  const int column = PQfnumber(result_, name);
-  if (column < 0) fail(ErrorCode::internal, "the result has no column {}", name);
-  return column;
-}
-
 Result::Result(pg_result* result) : result_(result, PQclear) {
   if (PQresultStatus(result) != PGRES_FATAL_ERROR) return;
   const auto field = [&](int name, const char* otherwise = "") {

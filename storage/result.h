@@ -19,18 +19,13 @@ class Row {
  public:
   Row(const pg_result* result, int index) : result_(result), index_(index) {}
 
-  /// A column by position. NULL is an error unless `T` is an optional.
+  /// NULL is an error unless `T` is an optional.
   template <typename T>
   [[nodiscard]] T get(int column) const {
     if constexpr (is_optional<T>) {
       if (null(column)) return std::nullopt;
     }
     return Codec<T>::read(bytes(column));
-  }
-
-  template <typename T>
-  [[nodiscard]] T get(const char* name) const {
-    return get<T>(column_named(name));
   }
 
   /// Reads the columns, from the first on, into these variables.
@@ -51,7 +46,6 @@ class Row {
  private:
   [[nodiscard]] bool null(int column) const;
   [[nodiscard]] std::string_view bytes(int column) const;
-  [[nodiscard]] int column_named(const char* name) const;
 
   const pg_result* result_;
   int index_;

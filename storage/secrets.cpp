@@ -12,10 +12,7 @@ void reseal_rows(Connection& db, const char* select, const char* update, const s
     ids.push_back(row.get<std::int64_t>(0));
     sealed.push_back(reseal(row.get<std::string>(1), row.get<std::string>(2)));
   }
-  std::vector<Bytes> bytes;
-  bytes.reserve(sealed.size());
-  for (const auto& text : sealed) bytes.push_back({text});
-  db.query(update, ids, bytes);
+  db.query(update, ids, column_of(sealed, [](const std::string& text) { return Bytes{text}; }));
 }
 
 }  // namespace

@@ -67,10 +67,9 @@ std::vector<TargetId> all_target_ids(Connection& db) {
 std::optional<std::string> environment_in_use_outside(Connection& db,
                                                       const std::vector<std::string>& environments) {
   return db
-      .query(
-          "SELECT min(environment) FROM depesche.targets WHERE state <> 'removed' AND environment <> ALL "
-          "($1)",
-          environments)
+      .query(R"(
+    SELECT min(environment) FROM depesche.targets WHERE state <> 'removed' AND environment <> ALL ($1))",
+             environments)
       .value<std::optional<std::string>>();
 }
 
@@ -111,10 +110,9 @@ void clear_failures(Connection& db, TargetId id) {
 }
 
 void clear_throttle(Connection& db, TargetId id) {
-  db.query(
-      "UPDATE depesche.targets SET throttled = false, held_until = NULL, answers_quickly = false WHERE id = "
-      "$1",
-      id);
+  db.query(R"(
+    UPDATE depesche.targets SET throttled = false, held_until = NULL, answers_quickly = false WHERE id = $1)",
+           id);
 }
 
 bool set_aside_batch(Connection& db, TargetId id) {

@@ -43,9 +43,9 @@ std::optional<TenantRow> find_tenant(Connection& db, const std::string& public_i
 
 std::vector<Tenant> tenants_after(Connection& db, const std::string& public_id, std::optional<TenantId> only,
                                   int limit) {
-  const auto sql = std::string("SELECT") + tenant_columns +
-                   "FROM depesche.tenants WHERE public_id > $1 AND coalesce(id = $4, public_id <> $2) ORDER "
-                   "BY public_id LIMIT $3";
+  const auto sql = std::string("SELECT") + tenant_columns + R"(
+    FROM depesche.tenants WHERE public_id > $1 AND coalesce(id = $4, public_id <> $2)
+    ORDER BY public_id LIMIT $3)";
   std::vector<Tenant> tenants;
   for (const Row row : db.query(sql, public_id, operator_tenant, limit, only)) {
     tenants.push_back(read_tenant(row).tenant);

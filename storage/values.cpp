@@ -1,7 +1,6 @@
 #include "storage/values.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/bytes.h"
 #include "core/fail.h"
@@ -33,11 +32,6 @@ std::int64_t read_integer(std::string_view bytes) {
       fail_for_size(bytes, "a number");
   }
 }
-
-void Codec<double>::write(std::string& out, double value) {
-  append_integer(out, std::bit_cast<std::int64_t>(value));
-}
-double Codec<double>::read(std::string_view bytes) { return std::bit_cast<double>(read_integer(bytes)); }
 
 // Both sides keep their extreme values for the infinities.
 void Codec<Time>::write(std::string& out, Time value) {

@@ -13,7 +13,7 @@
 
 // C++ values in PostgreSQL's binary format, which no time zone, locale or escaping can affect.
 //
-//   bool, int16_t, int32_t, int64_t, double     boolean, smallint, integer, bigint, double precision
+//   bool, int16_t, int32_t, int64_t             boolean, smallint, integer, bigint
 //   string, string_view, const char*            text (add a cast in SQL for jsonb and the like)
 //   Bytes                                       bytea (which is read as a string)
 //   Time, Duration                              timestamptz, interval
@@ -57,13 +57,6 @@ struct Codec<bool> {
   static constexpr TypeIds type{16, 1000};
   static void write(std::string& out, bool value) { out += value ? '\1' : '\0'; }
   static bool read(std::string_view bytes) { return read_integer(bytes) != 0; }
-};
-
-template <>
-struct Codec<double> {
-  static constexpr TypeIds type{701, 1022};
-  static void write(std::string& out, double value);
-  static double read(std::string_view bytes);
 };
 
 template <typename T>

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "core/fail.h"
 #include "core/handle.h"
@@ -51,13 +52,8 @@ curl_mimepart* add_part(const Mime& mime, const std::string& type, const std::st
 }
 
 /// Mail's lines end in CRLF. The encoder would write a bare line feed as =0A.
-std::string with_crlf(std::string_view text) {
-  std::string result;
-  for (const char letter : text) {
-    if (letter == '\n') result += '\r';
-    result += letter;
-  }
-  return result;
+std::string with_crlf(const std::string& text) {
+  return boost::algorithm::replace_all_copy(text, "\n", "\r\n");
 }
 
 Mime mime_of(CURL* easy, const Mail& mail) {

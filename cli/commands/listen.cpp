@@ -100,8 +100,7 @@ Commands listen_commands() {
       {"listen", "Run a local HTTPS receiver that verifies and prints",
        "It listens on 127.0.0.1:8443 unless `--listen` says otherwise, and answers 401 to a wrong signature. "
        "Without `--tls-cert` it keeps a certificate of its own in `~/.local/state/depesche`. With `--json` "
-       "it "
-       "prints one object a line.",
+       "it prints one object a line.",
        secret_options("Verify with this secret, or Ed25519 public key") +
            Parameters{option("--target", "ID", "Verify with this target's secret, from the database"),
                       option("--status", "CODE", "Answer with this status, to watch retries (default 204)")},

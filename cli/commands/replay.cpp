@@ -45,8 +45,7 @@ Commands replay_commands() {
       {"replay",
        "Send messages again",
        "Say to whom (`--target`, `--tenant` or `--all-targets`) and what (`--missed`, `--all` or "
-       "`--message`). A "
-       "replay keeps the message's id and bytes, and live messages go first.",
+       "`--message`). A replay keeps the message's id and bytes, and live messages go first.",
        {option("--target", "ID", "To this target"), option("--tenant", "ID", "To all targets of this tenant"),
         flag("--all-targets", "To every target"),
         flag("--missed", "What was missed or discarded; waiting retries also become due"),

@@ -70,8 +70,7 @@ Commands run_commands() {
       {"serve",
        "Serve the API and the portal, and deliver",
        "It listens on 127.0.0.1:8080 unless `--listen` says otherwise, and speaks TLS when given "
-       "`--tls-cert` "
-       "and `--tls-key`.",
+       "`--tls-cert` and `--tls-key`.",
        {flag("--no-worker", "Leave delivering to separate workers")},
        "depesche serve --listen 127.0.0.1:8080",
        serve},

@@ -45,8 +45,7 @@ fs::path find_postgres_programs() {
   }
   fail(ErrorCode::misconfigured,
        "the demo needs PostgreSQL's initdb and postgres; install the package postgresql, or name their "
-       "folder in "
-       "POSTGRES_BIN");
+       "folder in POSTGRES_BIN");
 }
 
 }  // namespace

@@ -17,7 +17,6 @@
 namespace depesche::cli {
 namespace {
 
-constexpr std::string_view public_key_prefix = "whpk_";
 constexpr std::chrono::minutes timestamp_tolerance{5};
 
 bool holds_ed25519(std::string_view key_text, std::string_view content, std::string_view signature_text) {
