@@ -65,7 +65,7 @@ BEGIN
     || '; name one of: ' || array_to_string(known, ', ');
 END $$;
 
-CREATE TYPE depesche.route AS (tenant_id integer, environment text, event_type text, target_ids integer[]);
+CREATE TYPE depesche.route AS (tenant_id integer, environment text, target_ids integer[]);
 
 -- Where messages of one type go. NULL for an unknown tenant if missing_ok is set.
 CREATE FUNCTION depesche.find_route(tenant text, event_type text, environment text, missing_ok boolean)
@@ -87,7 +87,6 @@ BEGIN
     INTO known, route.tenant_id, route.target_ids
     FROM depesche.settings s LEFT JOIN depesche.tenants n ON n.public_id = tenant COLLATE "C";
   route.environment := depesche.chosen_environment(environment, known);
-  route.event_type := event_type;
   IF route.tenant_id IS NOT NULL THEN
     RETURN route;
   ELSIF missing_ok THEN
@@ -108,28 +107,18 @@ CREATE FUNCTION depesche.wake_workers() RETURNS boolean LANGUAGE sql VOLATILE
                    depesche.microseconds(clock_timestamp()) - pg_sequence_last_value('depesche.notify_from')
               THEN pg_notify('depesche', '') IS NOT NULL ELSE false END;
 
-CREATE FUNCTION depesche.store_messages(route depesche.route, ids uuid[], bodies bytea[])
-RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-  -- A transaction stays with its first segment, as it may not see a partition attached since.
-  into_segment integer := coalesce(
+-- A transaction stays with its first segment, as it may not see a partition attached since.
+CREATE FUNCTION depesche.transaction_segment() RETURNS integer LANGUAGE sql VOLATILE
+  RETURN coalesce(
     nullif(current_setting('depesche.segment', true), ''),
     set_config('depesche.segment', pg_sequence_last_value('depesche.current_segment')::text, true))::integer;
-BEGIN
-  WITH stored AS (
-    INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
-    VALUES (unnest(ids), into_segment, route.tenant_id, route.environment, route.event_type, route.target_ids, unnest(bodies))
-    RETURNING id, octet_length(body) AS body_size)
-  INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
-  SELECT id, into_segment, body_size, unnest(route.target_ids) FROM stored;
-  RETURN FOUND AND depesche.wake_workers();
-END $$;
 
 -- The message that holds this key: `candidate` if the key is new. Waits for a concurrent holder.
-CREATE FUNCTION depesche.claim_idempotency_key(route depesche.route, wanted text, candidate uuid, body bytea)
+CREATE FUNCTION depesche.claim_idempotency_key(
+  route depesche.route, wanted text, candidate uuid, event_type text, body bytea)
 RETURNS uuid LANGUAGE plpgsql AS $$
 DECLARE
-  content bytea := sha256(convert_to(route.event_type || ' ', 'UTF8') || body);
+  content bytea := sha256(convert_to(event_type || ' ', 'UTF8') || body);
   holder record;
 BEGIN
   IF octet_length(wanted) NOT BETWEEN 1 AND 255 THEN
@@ -167,19 +156,28 @@ DECLARE
   bytes bytea := depesche.checked_body(body);
   route depesche.route := depesche.find_route(tenant, event_type, environment, missing_ok);
   id uuid := depesche.new_message_id();
-  holder uuid := id;
+  holder uuid;
+  into_segment integer;
   woken boolean;  -- assigning is much cheaper than PERFORM
 BEGIN
   IF route.tenant_id IS NULL THEN
     RETURN NULL;
   ELSIF idempotency_key IS NOT NULL THEN
-    holder := depesche.claim_idempotency_key(route, idempotency_key, id, bytes);
+    holder := depesche.claim_idempotency_key(route, idempotency_key, id, event_type, bytes);
+    IF holder <> id THEN
+      RETURN depesche.message_id_text(holder);
+    END IF;
   END IF;
-  IF holder = id THEN
-    woken := depesche.store_messages(route, ARRAY[id], ARRAY[
-      CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, bytes) ELSE bytes END]);
+  IF envelope THEN
+    bytes := depesche.wrapped_body(id, event_type, occurred_at, bytes);
   END IF;
-  RETURN depesche.message_id_text(holder);
+  into_segment := depesche.transaction_segment();
+  INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
+  VALUES (id, into_segment, route.tenant_id, route.environment, event_type, route.target_ids, bytes);
+  INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
+  VALUES (id, into_segment, octet_length(bytes), unnest(route.target_ids));
+  woken := FOUND AND depesche.wake_workers();
+  RETURN depesche.message_id_text(id);
 END $$;
 
 -- Publishes each body as a message, and returns their ids in the same order.
@@ -191,17 +189,24 @@ SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan A
 DECLARE
   route depesche.route := depesche.find_route(tenant, event_type, environment, missing_ok);
   ids uuid[];
-  checked bytea[];
+  into_segment integer := depesche.transaction_segment();
 BEGIN
-  IF route.tenant_id IS NULL OR coalesce(cardinality(bodies), 0) = 0 THEN
+  IF route.tenant_id IS NULL THEN
     RETURN;
   END IF;
-  SELECT array_agg(id),
-         array_agg(CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, bytes) ELSE bytes END)
-  INTO ids, checked
-  FROM (SELECT depesche.new_message_id() AS id, depesche.checked_body(body) AS bytes
-        FROM (SELECT unnest(bodies) AS body) b) m;
-  PERFORM depesche.store_messages(route, ids, checked);
+  ids := ARRAY(SELECT depesche.new_message_id() FROM generate_series(1, cardinality(bodies)));
+  WITH stored AS (
+    INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
+    SELECT id, into_segment, route.tenant_id, route.environment, event_type, route.target_ids,
+           CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, depesche.checked_body(body))
+                ELSE depesche.checked_body(body) END
+    FROM (SELECT unnest(ids) AS id, unnest(bodies) AS body) given
+    RETURNING id, octet_length(body) AS body_size)
+  INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
+  SELECT id, into_segment, body_size, unnest(route.target_ids) FROM stored;
+  IF FOUND THEN
+    PERFORM depesche.wake_workers();
+  END IF;
   RETURN QUERY SELECT depesche.message_id_text(unnest(ids));
 END $$;
 
