@@ -35,6 +35,7 @@ void EventLoop::deliver() {
     feeder.take_in();
     recorder_.take_in();
     roster_.wake_targets(now);
+    feeder.step(now);  // so that the database reads while requests are sent
     auto until = std::min({sender.step(now), lease_.expires_at(), now + 1s});
     now = Monotonic::now();
     until = std::min({until, feeder.step(now), recorder_.step(now), roster_.next_wake()});

@@ -10,6 +10,8 @@ constexpr std::size_t most_unrecorded = 2000;
 constexpr Duration batch_spacing = 20ms;
 /// Counts and minor changes of health would otherwise rewrite a busy target's row with every batch.
 constexpr Duration report_spacing = 2s;
+/// Sending stops while a long batch is written, so many targets are reported over several.
+constexpr int most_reports_per_batch = 200;
 constexpr Duration sweep_spacing = 1s;
 constexpr Duration shortest_sweep_spacing = 2ms;
 constexpr Duration full_sweep_spacing = 30s;
@@ -43,7 +45,7 @@ bool Recorder::backed_up() const { return unrecorded_ >= most_unrecorded; }
 
 bool Recorder::has_batch() const {
   return !batch_.outcomes.empty() || batch_.changes_targets() || !to_report_now_.empty() ||
-         !roster_.finished.empty();
+         !being_reported_.empty() || !roster_.finished.empty();
 }
 
 Instant Recorder::next_batch() const {
@@ -91,9 +93,12 @@ void Recorder::write_batch(Instant now) {
     }
     to_report_now_.insert(id);
   }
-  if (winding_down_ || now >= next_report_) {
-    to_report_now_.merge(std::exchange(to_report_, {}));
+  if (being_reported_.empty() && (winding_down_ || now >= next_report_)) {
+    being_reported_.swap(to_report_);
     next_report_ = now + report_spacing;
+  }
+  for (int taken = 0; taken < most_reports_per_batch && !being_reported_.empty(); ++taken) {
+    to_report_now_.insert(being_reported_.extract(being_reported_.begin()));
   }
   for (const auto id : std::exchange(to_report_now_, {})) {
     if (auto* target = roster_.find(id)) report(*target);

@@ -59,6 +59,7 @@ class Recorder {
   storage::Batch batch_;
   std::size_t unrecorded_ = 0;
   std::unordered_set<TargetId> to_report_;
+  std::unordered_set<TargetId> being_reported_;
   std::unordered_set<TargetId> to_report_now_;
   bool someone_waits_ = false;
   Instant last_batch_;
