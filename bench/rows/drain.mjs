@@ -41,6 +41,8 @@ const backlogOf =
     return drain(lab, contestant, database, lab.scaled(messages));
   };
 
+export const usualDrain = backlogOf({ messages: 100_000, targets: 100 });
+
 /** @type {(name: string, label: string, measure: Row['measure']) => Row} */
 const variant = (name, label, measure) => ({
   name,
@@ -56,7 +58,7 @@ export const drainRows = [
   {
     name: 'drain',
     withPeers: true,
-    measure: backlogOf({ messages: 100_000, targets: 100 }),
+    measure: usualDrain,
     lines: [
       {
         figure: 'rate',
@@ -75,11 +77,11 @@ export const drainRows = [
   variant('many-targets', 'The same to 5,000 targets', backlogOf({ messages: 100_000, targets: 5000 })),
   variant(
     'large-bodies',
-    'Drain 5,000 × 64 KiB',
-    backlogOf({ messages: 5000, targets: 100, body: sampleBody(65_536) }),
+    'Drain 20,000 × 64 KiB',
+    backlogOf({ messages: 20_000, targets: 100, body: sampleBody(65_536) }),
   ),
-  variant('fan-out', 'Drain 30 messages, each fanned out to 1,000 targets', async (lab, contestant) => {
-    const [messages, urls] = [30, lab.sink.urls('fast', lab.scaled(1000))];
+  variant('fan-out', 'Drain 100 messages, each fanned out to 1,000 targets', async (lab, contestant) => {
+    const [messages, urls] = [100, lab.sink.urls('fast', lab.scaled(1000))];
     const database = await lab.copyOf(contestant.name, async (template) => {
       await contestant.install(lab, template, urls, true);
       await contestant.fanOut(template, urls, messages, kibibyte);

@@ -7,7 +7,7 @@ import { kibibyte } from '../lab/body.mjs';
 import { millisecondsOf } from '../lab/numbers.mjs';
 import { outputOf } from '../lab/support.mjs';
 import { atLeast, timesOwn, under } from '../report/bars.mjs';
-import { drain } from './drain.mjs';
+import { drain, usualDrain } from './drain.mjs';
 /** @import { Lab } from '../lab/lab.mjs' */
 /** @import { Figures, Line, Row } from '../types.js' */
 
@@ -176,17 +176,20 @@ export const storedRows = [
         figure: 'rate',
         label: 'Drain 100,000 with ten million stored and a million retries waiting',
         unit: 'per s',
-        must: timesOwn(0.9, 'the empty rate', 'drain', 'rate'),
-        goal: timesOwn(1, 'the empty rate', 'drain', 'rate'),
+        must: timesOwn(0.9, 'the empty rate', 'stored-drain', 'emptyRate'),
+        goal: timesOwn(1, 'the empty rate', 'stored-drain', 'emptyRate'),
       },
+      { figure: 'emptyRate', label: 'The same with nothing stored, in turns with it', unit: 'per s' },
     ],
     async measure(lab) {
       const [{ database }, count] = [await store(lab), lab.scaled(100_000)];
+      const empty = await usualDrain(lab, depesche);
+      await lab.endRun();
       await depesche.fill(database, lab.sink.urls('fast', 100), count, kibibyte);
       await database.settle('depesche.queue, depesche.messages_9, depesche.attempts_9');
       const figures = await drain(lab, depesche, database, count);
       await lab.stopProcesses('SIGTERM');
-      return figures;
+      return { ...figures, emptyRate: empty.rate };
     },
   },
   {
