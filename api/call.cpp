@@ -1,7 +1,6 @@
 #include "api/call.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -52,12 +51,12 @@ std::optional<Time> Parameters::time(std::string_view name) const { return optio
 PageRequest Parameters::page() const {
   PageRequest page{.cursor = find("cursor").value_or("")};
   if (const auto limit = find("limit")) {
-    const std::string_view digits = *limit;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), page.limit);
-    if (error != std::errc() || end != digits.end()) {
+    const auto number = parse_number<int>(*limit);
+    if (!number) {
       fail(ErrorCode::invalid, "limit must be a number from 1 to {}, got {}", PageRequest::max_limit,
-           quote(digits));
+           quote(*limit));
     }
+    page.limit = *number;
   }
   return page;
 }

@@ -1,6 +1,6 @@
 #include "api/routes.h"
 #include "core/duration.h"
-#include "service/access_json.h"
+#include "service/json.h"
 
 namespace depesche::api {
 namespace {

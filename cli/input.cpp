@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <iostream>
@@ -48,13 +47,12 @@ std::string read_text(const std::string& path, std::string_view flag_name) {
 }
 
 int parse_count(std::string_view text, std::string_view flag_name, int least) {
-  int number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || number < least) {
+  const auto number = parse_number<int>(text);
+  if (!number || *number < least) {
     throw UsageError(fmt::format("{} takes a whole number from {} to {}, got {}", flag_name, least,
                                  std::numeric_limits<int>::max(), quote(text)));
   }
-  return number;
+  return *number;
 }
 
 }  // namespace depesche::cli

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "service/access_json.h"
+#include "service/json.h"
 
 namespace depesche::cli {
 namespace {

@@ -105,8 +105,7 @@ std::string count_text(std::int64_t count, std::string_view one, std::string_vie
 }
 
 std::string answer_text(const Attempt& attempt) {
-  if (!attempt.status) return attempt.error.value_or("");
-  return fmt::format("{} {}", *attempt.status, http::reason_phrase(*attempt.status));
+  return attempt.status ? http::status_text(*attempt.status) : attempt.error.value_or("");
 }
 
 }  // namespace depesche::cli

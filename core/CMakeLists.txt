@@ -1,1 +1,1 @@
-depesche_module(core fmt::fmt OpenSSL::Crypto nlohmann_json::nlohmann_json date::date)
+depesche_module(core fmt::fmt OpenSSL::Crypto date::date)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/fail.h"
@@ -33,15 +32,13 @@ Duration parse_duration(std::string_view text) {
   double microseconds = 0;
   auto rest = trim(text);
   do {
-    const auto digits = take(rest, "0123456789.");
+    const auto number = parse_number<double>(take(rest, "0123456789."));
     const auto* unit = std::ranges::find(units, take(rest, "dhms"), &Unit::name);
-    double number = 0;
-    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (parsed.ec != std::errc() || parsed.ptr != digits.data() + digits.size() || unit == units.end()) {
+    if (!number || unit == units.end()) {
       fail(ErrorCode::invalid, "a duration is a number and ms, s, m, h or d, such as 90s; got {}",
            quote(text));
     }
-    microseconds += number * static_cast<double>(unit->length.count());
+    microseconds += *number * static_cast<double>(unit->length.count());
   } while (!rest.empty());
   if (microseconds > static_cast<double>(longest.count())) {
     fail(ErrorCode::invalid, "a duration can be at most 100 years, got {}", quote(text));

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "core/duration.h"
@@ -56,11 +55,11 @@ void read(std::string_view text, bool& flag) {
   }
   flag = text == "true";
 }
-void read(std::string_view text, auto& number) {
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) {
-    fail(ErrorCode::invalid, "expected a number, got {}", quote(text));
-  }
+template <typename Number>
+void read(std::string_view text, Number& number) {
+  const auto parsed = parse_number<Number>(text);
+  if (!parsed) fail(ErrorCode::invalid, "expected a number, got {}", quote(text));
+  number = *parsed;
 }
 
 std::string write(SignatureScheme scheme) { return scheme_names().at(static_cast<std::size_t>(scheme)); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,14 @@ std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, std::string_view separators = ",");
 
 std::string lowercase(std::string_view text);
+
+/// Absent unless all of `text` is one number that fits.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 /// Replaces NUL and whatever is not UTF-8 with U+FFFD, so that PostgreSQL and JSON accept the text.
 std::string valid_utf8(std::string_view bytes);

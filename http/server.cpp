@@ -5,10 +5,10 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <charconv>
 #include <thread>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "http/connection.h"
 
 namespace depesche::http {
@@ -27,11 +27,8 @@ struct ListenAddress {
 ListenAddress parse_listen_address(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   if (colon != std::string::npos && colon > 0) {
-    ListenAddress address{.host = text.substr(0, colon)};
-    const std::string_view port = std::string_view(text).substr(colon + 1);
-    const auto [end, error] = std::from_chars(port.begin(), port.end(), address.port);
-    if (error == std::errc() && end == port.end()) {
-      return address;
+    if (const auto port = parse_number<std::uint16_t>(text.substr(colon + 1))) {
+      return {.host = text.substr(0, colon), .port = *port};
     }
   }
   fail(ErrorCode::invalid, "the address to listen on must be HOST:PORT, such as 127.0.0.1:8080, got {}",

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
-
 #include "core/fail.h"
 #include "core/text.h"
 #include "portal/pages.h"
@@ -19,11 +17,9 @@ std::optional<int> entered_rate_limit(const Visit& visit) {
   if (!text) {
     return std::nullopt;
   }
-  const std::string_view digits = *text;
-  int limit = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), limit);
-  if (error != std::errc() || end != digits.end()) {
-    fail(ErrorCode::invalid, "rate limit must be a whole number, got {}", quote(digits));
+  const auto limit = parse_number<int>(*text);
+  if (!limit) {
+    fail(ErrorCode::invalid, "rate limit must be a whole number, got {}", quote(*text));
   }
   return limit;
 }

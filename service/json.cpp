@@ -196,4 +196,17 @@ void to_json(Json& json, const Check& check) {
           {"fix", check.fix}};
 }
 
+void to_json(Json& json, const ApiKey& key) {
+  json = {{"name", key.name}, {"tenant", json_of(key.tenant)}, {"created_at", json_of(key.created_at)}};
+}
+
+void to_json(Json& json, const CreatedApiKey& created) {
+  json = created.info;
+  json["key"] = created.key;
+}
+
+void to_json(Json& json, const PortalLink& link) {
+  json = {{"url", link.url}, {"expires_at", json_of(link.expires_at)}};
+}
+
 }  // namespace depesche

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "depesche/access.h"
 #include "depesche/admin.h"
 
 namespace depesche {
@@ -30,6 +31,9 @@ void to_json(nlohmann::json& json, const AuditEntry& entry);
 void to_json(nlohmann::json& json, const WorkerStatus& worker);
 void to_json(nlohmann::json& json, const Status& status);
 void to_json(nlohmann::json& json, const Check& check);
+void to_json(nlohmann::json& json, const ApiKey& key);
+void to_json(nlohmann::json& json, const CreatedApiKey& created);
+void to_json(nlohmann::json& json, const PortalLink& link);
 
 template <typename Json, typename Item>
 void to_json(Json& json, const Page<Item>& page) {

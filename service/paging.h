@@ -1,6 +1,5 @@
 #pragma once
 
-#include <charconv>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -27,10 +26,8 @@ inline int rows_to_fetch(const PageRequest& page) {
 template <typename Number>
 std::optional<Number> numeric_cursor(const PageRequest& page) {
   if (page.cursor.empty()) return std::nullopt;
-  Number number = 0;
-  const char* end = page.cursor.data() + page.cursor.size();
-  const auto parsed = std::from_chars(page.cursor.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end) fail_cursor(page);
+  const auto number = parse_number<Number>(page.cursor);
+  if (!number) fail_cursor(page);
   return number;
 }
 

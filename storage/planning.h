@@ -1,18 +1,24 @@
-// What a command's transaction does before it touches the large tables.
+// What a transaction does before it touches the large tables.
 #pragma once
+
+#include <fmt/format.h>
 
 #include "storage/connection.h"
 
 namespace depesche::storage {
 
-/// Has the transaction follow indexes row by row. A queue or a new partition can go from empty to
+/// SQL that has the planner follow indexes row by row. A queue or a new partition can go from empty to
 /// millions of rows before the planner's statistics notice, and a plan made for the one ruins the other.
-inline void plan_by_index(Connection& db) {
-  db.execute(
-      "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off;"
-      "SET LOCAL enable_mergejoin = off; SET LOCAL enable_sort = off; SET LOCAL enable_material = off;"
-      "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0");
+/// `scope` is LOCAL or SESSION.
+inline std::string index_planning(std::string_view scope) {
+  auto script = fmt::format("SET {0} jit = off; SET {0} max_parallel_workers_per_gather = 0;", scope);
+  for (const auto* step : {"seqscan", "bitmapscan", "hashjoin", "mergejoin", "sort", "material", "memoize"}) {
+    script += fmt::format("SET {} enable_{} = off;", scope, step);
+  }
+  return script;
 }
+
+inline void plan_by_index(Connection& db) { db.execute(index_planning("LOCAL")); }
 
 /// Keeps retention from moving messages until the transaction ends. Take it before any row lock.
 inline void share_segments(Connection& db) {

@@ -3,19 +3,16 @@
 #include <poll.h>
 
 #include "core/fail.h"
+#include "storage/planning.h"
 
 namespace depesche::storage {
 
 Connection connect_worker(const std::string& url, Duration timeout, int interrupt_fd) {
   Connection db(url, {timeout + std::chrono::milliseconds(500), interrupt_fd});
-  db.execute(
-      fmt::format("SET statement_timeout = {}; SET plan_cache_mode = force_generic_plan; SET jit = off; "
-                  "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET "
-                  "enable_mergejoin = off; "
-                  "SET enable_sort = off; SET enable_material = off; SET enable_memoize = off; "
-                  "SET max_parallel_workers_per_gather = 0; SET idle_session_timeout = 0; "
-                  "SET default_transaction_isolation = 'read committed'",
-                  timeout / std::chrono::milliseconds(1)));
+  db.execute(index_planning("SESSION") + fmt::format(R"(
+    SET statement_timeout = {}; SET idle_session_timeout = 0; SET plan_cache_mode = force_generic_plan;
+    SET default_transaction_isolation = 'read committed')",
+                                                     timeout / std::chrono::milliseconds(1)));
   return db;
 }
 
@@ -27,9 +24,9 @@ void require_own_session(const std::string& url) {
   pollfd readable{listener.socket(), POLLIN, 0};
   if (listener.notifications().empty() && poll(&readable, 1, 3000) == 0) {
     fail(ErrorCode::misconfigured,
-         "a worker needs a database session of its own, for LISTEN and prepared statements; connect it "
-         "directly "
-         "to PostgreSQL, or through PgBouncer in session mode (publishing works in transaction mode)");
+         "a worker needs a database session of its own, for LISTEN and prepared statements; "
+         "connect it directly to PostgreSQL, or through PgBouncer in session mode "
+         "(publishing works in transaction mode)");
   }
 }
 

@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "core/fail.h"
@@ -76,11 +75,8 @@ Network Network::parse(std::string_view text) {
   const std::string address_text(text.substr(0, slash));
   const auto address = IpAddress::parse(address_text);
   const int width = address_text.find(':') == std::string::npos ? 32 : 128;
-  int bits = width;
-  if (slash != std::string_view::npos) {
-    const auto parsed = std::from_chars(text.data() + slash + 1, text.data() + text.size(), bits);
-    if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) bits = -1;
-  }
+  const int bits =
+      slash == std::string_view::npos ? width : parse_number<int>(text.substr(slash + 1)).value_or(-1);
   if (!address || bits < 0 || bits > width) {
     fail(ErrorCode::invalid, "an allowed network is a CIDR range such as 10.0.0.0/8 or fd00::/8, got {}",
          quote(text));

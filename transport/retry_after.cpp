@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 
 #include "core/text.h"
@@ -17,9 +16,8 @@ std::optional<Duration> parse_retry_after(std::string_view value, Time now) {
   if (text.empty()) return std::nullopt;
 
   if (text.find_first_not_of("0123456789") == std::string::npos) {
-    auto count = longest.count();  // kept if the number is too large to read
-    std::from_chars(text.data(), text.data() + text.size(), count);
-    return std::min(seconds(count), longest);
+    // Digits fail to parse only when they are too many.
+    return std::min(seconds(parse_number<seconds::rep>(text).value_or(longest.count())), longest);
   }
   // libcurl reads more than HTTP's three forms, all of which begin with a weekday and have a time of day.
   if (std::ranges::count(text, ':') != 2 || text.front() < 'A') return std::nullopt;

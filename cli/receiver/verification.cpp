@@ -5,7 +5,6 @@
 #include <openssl/evp.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/bytes.h"
 #include "core/handle.h"
@@ -50,9 +49,7 @@ std::optional<std::string> why_unverified(const http::Request& request, const st
   const auto timestamp = request.header(ryh ? "x-ryh-timestamp" : "webhook-timestamp").value_or("");
   if (signatures.empty()) return "it has no signature";
 
-  std::uint32_t seconds = 0;
-  std::from_chars(timestamp.data(), timestamp.data() + timestamp.size(), seconds);
-  const Time signed_at{std::chrono::seconds(seconds)};
+  const Time signed_at{std::chrono::seconds(parse_number<std::uint32_t>(timestamp).value_or(0))};
   if (std::chrono::abs(now - signed_at) > timestamp_tolerance) {
     return "its timestamp is more than five minutes off";
   }
