@@ -53,6 +53,9 @@ Refusal Backend::explain(const std::exception& failure) {
     case ErrorCode::unavailable:
       log_failure(failure);
       return {503, "the database is unavailable; try again shortly"};
+    case ErrorCode::unconfirmed:
+      log_failure(failure);
+      return {504, failure.what()};
     case ErrorCode::misconfigured:
     case ErrorCode::internal:
       break;

@@ -99,8 +99,8 @@ void Session::await(const storage::Announcement& announcement) {
   const auto give_up_at = std::chrono::steady_clock::now() + 60s;
   for (auto pause = 1ms; !storage::is_binding(db(), announcement); pause = std::min(pause * 2, 50ms)) {
     if (std::chrono::steady_clock::now() > give_up_at) {
-      fail(ErrorCode::unavailable,
-           "the change is saved, but a worker has not confirmed it within 60s; check its log");
+      fail(ErrorCode::unconfirmed,
+           "the change is saved, but a worker has not confirmed it within 60s; its log says why");
     }
     std::this_thread::sleep_for(pause);
   }

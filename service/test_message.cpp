@@ -28,7 +28,7 @@ Attempt send_test(service::Session& session, const storage::TargetRow& row,
                  .signature_headers = signer.headers(message.id, message.body, attempt.started_at, key),
                  .timeout = row.policy.timeout});
   attempt.duration = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start);
-  if (answer.our_fault) fail(ErrorCode::unavailable, "could not send the test message: {}", answer.error);
+  if (answer.our_fault) fail(ErrorCode::misconfigured, "could not send the test message: {}", answer.error);
   if (answer.status != 0) {
     attempt.status = answer.status;
   } else {

@@ -12,6 +12,7 @@ enum class ErrorCode {
   conflict,       ///< The input is fine, but the present state rules it out.
   forbidden,      ///< The caller may not do this.
   unavailable,    ///< The database cannot do it now. Trying again may work.
+  unconfirmed,    ///< The change is saved, but a worker may still act as before it.
   misconfigured,  ///< A setting, the key or the schema needs the operator's attention.
   internal,
 };

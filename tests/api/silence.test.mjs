@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { startRelay } from '../pool/helpers.mjs';
-import { sleep, startSystem, waitFor } from '../support/index.mjs';
+import { fakesTime, fastClock, sleep, startSystem, waitFor } from '../support/index.mjs';
 import { startSite } from '../support/site.mjs';
 
 async function siteBehindRelay(t) {
@@ -75,4 +75,20 @@ describe('a database that says nothing', { concurrency: true, timeout: 90_000 },
     relay.restore();
     await retentionRuns();
   });
+});
+
+test('S4: a change that no worker confirms is a 504 that says it is saved', fakesTime, async (t) => {
+  const system = await startSystem(t);
+  const target = await system.addTarget({ url: 'https://127.0.0.1:1/' });
+  await system.database.query(`
+    INSERT INTO depesche.workers (id, name, expires_at, sends_mail, key_fingerprints)
+    VALUES (1, 'cannot write', 'infinity', false, '{}');
+    UPDATE depesche.targets SET worker_id = 1`);
+  Object.assign(system.env, fastClock(10));
+  const site = await startSite(system, { args: ['--no-worker'] });
+  const path = `/v1/tenants/acme/targets/${target.id}`;
+  const { status, body } = await site.call('POST', `${path}/pause`);
+  assert.equal(status, 504);
+  assert.match(body.detail, /saved, but a worker has not confirmed/);
+  assert.equal(await system.database.value('SELECT state FROM depesche.targets'), 'paused');
 });

@@ -1,9 +1,8 @@
 // Each of these waits for a lease to run out, so they all run at once.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { describe, test } from 'node:test';
 import {
+  fakesTime,
   gate,
   makeCertificate,
   oneTarget,
@@ -11,9 +10,9 @@ import {
   startReceiver,
   startSystem,
   statuses,
-  temporaryFolder,
   verify,
   waitFor,
+  wrongClock,
 } from '../support/index.mjs';
 import {
   accepted,
@@ -26,23 +25,6 @@ import {
 
 const patient = { policy: { timeout: '2m' } };
 const hang = () => {};
-
-const libfaketime = fs
-  .readdirSync('/usr/lib')
-  .map((folder) => path.join('/usr/lib', folder, 'faketime/libfaketimeMT.so.1'))
-  .find((file) => fs.existsSync(file));
-
-/** A wall clock that is off by `offset`, and can be set again while a program runs on it. */
-function wrongClock(offset) {
-  const file = path.join(temporaryFolder(), 'offset');
-  const set = (value) => {
-    fs.writeFileSync(`${file}.new`, value);
-    fs.renameSync(`${file}.new`, file);
-  };
-  set(offset);
-  const env = { LD_PRELOAD: libfaketime, FAKETIME_TIMESTAMP_FILE: file, FAKETIME_CACHE_DURATION: '1' };
-  return { set, env: { ...env, FAKETIME_DONT_FAKE_MONOTONIC: '1', FAKETIME_FORCE_MONOTONIC_FIX: '0' } };
-}
 
 describe('leases', { concurrency: true }, () => {
   test('row 24, W2: a worker killed with every slot in use is replaced within 15 s, and nothing is lost', async (t) => {
@@ -134,11 +116,7 @@ describe('leases', { concurrency: true }, () => {
     assert.equal(receiver.requests.length, 1);
   });
 
-  const fakesTime = {
-    skip: process.env.TEST_SANITIZER && 'libfaketime and sanitizers replace the same calls',
-  };
   test('wall clocks that are hours off, and jump, break no lease and no schedule', fakesTime, async (t) => {
-    assert.ok(libfaketime, 'install libfaketime');
     const tls = makeCertificate(['IP:127.0.0.1'], wrongClock('-1d').env);
     const system = await startSystem(t, { env: { DEPESCHE_CA_FILE: tls.certFile } });
     const receiver = await startReceiver(t, () => 500, { tls });

@@ -12,6 +12,7 @@
 //
 // Whatever is started for `t` is stopped when that test ends. Run one file with `node FILE`.
 export { certificate, makeCertificate } from './certificate.mjs';
+export { fakesTime, fastClock, wrongClock } from './clock.mjs';
 export { createDatabase, Database } from './database.mjs';
 export { freePort, listen } from './network.mjs';
 export { postgresProgram, startCluster, unprivileged } from './postgres.mjs';
