@@ -110,7 +110,8 @@ std::vector<std::string> replay_notes(storage::Connection& db, const storage::Re
 /// How much of a run lies behind the cursor, judged by the time of publishing.
 double share_done(const storage::ReplayRun& run, const MessageId& cursor) {
   const auto start = run.first.published_at();
-  const std::chrono::duration<double> whole = run.last.published_at() - start;
+  // In the same unit, so that the end is exactly 1.
+  const std::chrono::duration<double, Duration::period> whole = run.last.published_at() - start;
   return whole.count() > 0 ? (cursor.published_at() - start) / whole : 1;
 }
 
