@@ -60,10 +60,11 @@ void GroupCommit::pass_on_unauthorized(Admin& admin, std::vector<Waiting>& batch
     const auto key = service::find_api_key(admin, waiting.key);
     may_publish[waiting.key] = key && !key->tenant;
   }
-  const auto refused = std::ranges::stable_partition(
-      batch, [&](const Waiting& waiting) { return may_publish.at(waiting.key); });
-  for (const Waiting& waiting : refused) waiting.exchange.pass_on();
-  batch.erase(refused.begin(), refused.end());
+  const auto refused = [&](const Waiting& waiting) { return !may_publish.at(waiting.key); };
+  for (const Waiting& waiting : batch) {
+    if (refused(waiting)) waiting.exchange.pass_on();
+  }
+  std::erase_if(batch, refused);
 }
 
 void GroupCommit::commit(std::vector<Waiting> batch) {
