@@ -18,6 +18,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <type_traits>
@@ -39,6 +40,9 @@ struct ServerState {
   Limits limits;
   Handlers handlers;
   asio::thread_pool handler_threads;
+  /// Held by whoever calls an Exchange. The last answer lets the server stop, which may be before that call
+  /// returns.
+  std::mutex exchange_call{};
   std::size_t connections = 0;
   std::size_t buffered_bytes = 0;
   bool stopping = false;
@@ -203,7 +207,8 @@ class Connection {
     // The reply wakes this coroutine by cancelling a wait that never ends otherwise.
     asio::steady_timer answered(stream_.get_executor(), asio::steady_timer::time_point::max());
     Response response;
-    const auto reply = [&response, &answered](Response given) {
+    const auto reply = [this, &response, &answered](Response given) {
+      const std::scoped_lock lock(server_.exchange_call);
       asio::post(answered.get_executor(), [&response, &answered, given = std::move(given)]() mutable {
         response = std::move(given);
         answered.cancel();
@@ -211,6 +216,7 @@ class Connection {
     };
     const auto pass_on = [this, &request, reply] {
       const auto start_by = std::chrono::steady_clock::now() + server_.limits.queue_time;
+      const std::scoped_lock lock(server_.exchange_call);
       asio::post(server_.handler_threads,
                  [this, &request, reply, start_by] { reply(handle(request, start_by)); });
     };

@@ -87,8 +87,7 @@ class Server::Listener {
     });
     network_thread_.join();
     state_.handler_threads.join();
-    // They may own a thread that is still returning from its last call into the pool.
-    state_.handlers = {};
+    const std::scoped_lock last_call_has_returned(state_.exchange_call);
   }
 
   Listener(const Listener&) = delete;
