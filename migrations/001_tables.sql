@@ -150,8 +150,14 @@ CREATE TABLE depesche.messages (
   event_type  text COLLATE "C" NOT NULL,
   target_ids  integer[] NOT NULL,
   cancelled   boolean NOT NULL DEFAULT false,  -- keeps it out of replays, also where it was delivered
-  body        bytea COMPRESSION lz4  -- NULL once erased
+  body        bytea  -- NULL once erased
 ) PARTITION BY LIST (segment);
+-- Much faster than PostgreSQL's own method, but not part of every build.
+DO $$
+BEGIN
+  ALTER TABLE depesche.messages ALTER body SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
 CREATE INDEX messages_by_id ON depesche.messages (id);
 CREATE INDEX messages_of_tenant ON depesche.messages (tenant_id, environment, id);
 CREATE INDEX messages_of_type ON depesche.messages (event_type, tenant_id, id);

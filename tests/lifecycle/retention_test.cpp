@@ -83,6 +83,18 @@ class Retention : public testing::Test {
   Connection worker{database.url()};
 };
 
+TEST_F(Retention, EverySegmentCompressesBodiesWithLz4IfTheServerCan) {
+  enforce_after("1 day");
+  const auto method = db.query(R"(
+    SELECT CASE WHEN 'lz4' = ANY (enumvals) THEN 'l' ELSE '' END FROM pg_settings
+    WHERE name = 'default_toast_compression')")
+                          .value<std::string>();
+  EXPECT_THAT(texts(R"(
+    SELECT attcompression::text FROM pg_partition_tree('depesche.messages') JOIN pg_attribute ON attrelid = relid
+    WHERE isleaf AND attname = 'body')"),
+              ElementsAre(method, method, method));
+}
+
 TEST_F(Retention, Y1DropsASegmentOnceItHasBeenClosedForTheRetentionTime) {
   publish(db, "old");
   deliver("old", "720 hours");
