@@ -84,6 +84,7 @@ class Retention : public testing::Test {
 };
 
 TEST_F(Retention, EverySegmentCompressesBodiesWithLz4IfTheServerCan) {
+  publish(db, "a");
   enforce_after("1 day");
   const auto method = db.query(R"(
     SELECT CASE WHEN 'lz4' = ANY (enumvals) THEN 'l' ELSE '' END FROM pg_settings
