@@ -21,7 +21,12 @@ function peer(name, { install, addOne, addMany }) {
   /** @type {Contestant['fill']} */
   const fill = async (database, urls, messages, body) => {
     const payload = job(`($1::text[])[n % ${urls.length} + 1]`, '$2');
-    await database.query(addMany(payload, `generate_series(1, ${messages}) n`), [urls, body]);
+    // One call's array must stay under PostgreSQL's limit of 1 GB.
+    const atOnce = Math.floor(256e6 / body.length);
+    for (let first = 1; first <= messages; first += atOnce) {
+      const rows = `generate_series(${first}, ${Math.min(first + atOnce - 1, messages)}) n`;
+      await database.query(addMany(payload, rows), [urls, body]);
+    }
   };
   return {
     name,
