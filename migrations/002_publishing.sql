@@ -20,28 +20,33 @@ CREATE FUNCTION depesche.nesting_pattern() RETURNS text LANGUAGE sql IMMUTABLE
   RETURN '^' || repeat('(?:[^]["{}]|"(?:[^"\\]|\\.)*"|[[{]', 64)
              || '(?:[^]["{}]|"(?:[^"\\]|\\.)*")*' || repeat('[]}])*', 64) || '$';
 
--- The bytes to send for a body, or an error that says why it is no acceptable JSON.
-CREATE FUNCTION depesche.checked_body(body text) RETURNS bytea LANGUAGE plpgsql AS $$
-DECLARE
-  bytes bytea := convert_to(body, 'UTF8');
-  parsed json;
+-- The checks are SQL functions, which the planner writes into their callers: that costs much less than
+-- a call. Only a refusal runs PL/pgSQL.
+CREATE FUNCTION depesche.refuse_size(body text) RETURNS bytea LANGUAGE plpgsql AS $$
 BEGIN
-  IF coalesce(octet_length(bytes), 0) = 0 THEN
+  IF coalesce(body, '') = '' THEN
     RAISE invalid_parameter_value USING MESSAGE = 'body must be JSON, but is empty';
-  ELSIF octet_length(bytes) > 1048576 THEN
-    RAISE program_limit_exceeded USING
-      MESSAGE = format('body has %s bytes, and the limit is 1 MiB (1048576)', octet_length(bytes));
-  ELSIF octet_length(replace(replace(body COLLATE "C", '[', ''), '{', '')) < octet_length(body) - 64
-        AND body COLLATE "C" !~ depesche.nesting_pattern() THEN
-    BEGIN
-      parsed := body::json;  -- broken syntax does not match either, and is then the better cause
-    EXCEPTION WHEN statement_too_complex THEN NULL;
-    END;
-    RAISE invalid_parameter_value USING MESSAGE = 'body is nested more than 64 levels deep';
   END IF;
-  parsed := body::json;
-  RETURN bytes;
+  RAISE program_limit_exceeded USING
+    MESSAGE = format('body has %s bytes, and the limit is 1 MiB (1048576)', octet_length(body));
 END $$;
+
+CREATE FUNCTION depesche.refuse_nesting(body text) RETURNS bytea LANGUAGE plpgsql AS $$
+BEGIN
+  BEGIN
+    PERFORM body::json;  -- broken syntax does not match the pattern either, and is then the better cause
+  EXCEPTION WHEN statement_too_complex THEN NULL;
+  END;
+  RAISE invalid_parameter_value USING MESSAGE = 'body is nested more than 64 levels deep';
+END $$;
+
+-- The bytes to send for a body, or an error that says why it is no acceptable JSON.
+CREATE FUNCTION depesche.checked_body(body text) RETURNS bytea LANGUAGE sql VOLATILE
+  RETURN CASE
+    WHEN (octet_length(body) BETWEEN 1 AND 1048576) IS NOT TRUE THEN depesche.refuse_size(body)
+    WHEN octet_length(replace(replace(body COLLATE "C", '[', ''), '{', '')) < octet_length(body) - 64
+         AND body COLLATE "C" !~ depesche.nesting_pattern() THEN depesche.refuse_nesting(body)
+    WHEN body::json IS NOT NULL THEN convert_to(body, 'UTF8') END;
 
 CREATE FUNCTION depesche.wrapped_body(id uuid, event_type text, occurred_at timestamptz, body bytea)
 RETURNS bytea LANGUAGE plpgsql AS $$
@@ -54,47 +59,48 @@ BEGIN
          || body || '}'::bytea;
 END $$;
 
--- The environment that a message or a new target belongs to.
-CREATE FUNCTION depesche.chosen_environment(wanted text, known text[]) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION depesche.refuse_environment(wanted text, known text[]) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF wanted = ANY (known) OR (wanted IS NULL AND cardinality(known) = 1) THEN
-    RETURN coalesce(wanted, known[1]);
-  END IF;
   RAISE invalid_parameter_value USING MESSAGE =
     coalesce('unknown environment ' || to_json(left(wanted, 100)), 'there are several environments')
     || '; name one of: ' || array_to_string(known, ', ');
 END $$;
 
-CREATE TYPE depesche.route AS (tenant_id integer, environment text, target_ids integer[]);
+-- The environment that a message or a new target belongs to.
+CREATE FUNCTION depesche.chosen_environment(wanted text, known text[]) RETURNS text LANGUAGE sql STABLE
+  RETURN CASE WHEN wanted IS NULL AND known[2] IS NULL THEN known[1]
+              WHEN wanted = ANY (known) THEN wanted
+              ELSE depesche.refuse_environment(wanted, known) END;
 
--- Where messages of one type go. NULL for an unknown tenant if missing_ok is set.
-CREATE FUNCTION depesche.find_route(tenant text, event_type text, environment text, missing_ok boolean)
-RETURNS depesche.route LANGUAGE plpgsql AS $$
-DECLARE
-  route depesche.route;
-  known text[];
+CREATE FUNCTION depesche.refuse_event_type(event_type text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF event_type IS NULL OR octet_length(event_type) > 200 OR event_type COLLATE "C" !~ '^[A-Za-z0-9_.:/-]+$' THEN
-    RAISE invalid_parameter_value USING MESSAGE = format(
-      'event type must be 1 to 200 letters, digits or _ . : / -, such as tender.published; got %s',
-      coalesce(to_json(left(event_type, 100))::text, 'NULL'));
-  END IF;
-  SELECT s.environments, n.id, ARRAY(
-           SELECT t.id FROM depesche.targets t
-           WHERE t.tenant_id = n.id AND t.state <> 'removed'
-             AND t.environment = coalesce(find_route.environment, s.environments[1]) COLLATE "C"
-             AND event_type COLLATE "C" LIKE ANY (t.event_likes))
-    INTO known, route.tenant_id, route.target_ids
-    FROM depesche.settings s LEFT JOIN depesche.tenants n ON n.public_id = tenant COLLATE "C";
-  route.environment := depesche.chosen_environment(environment, known);
-  IF route.tenant_id IS NOT NULL THEN
-    RETURN route;
-  ELSIF missing_ok THEN
-    RETURN NULL;
-  END IF;
+  RAISE invalid_parameter_value USING MESSAGE = format(
+    'event type must be 1 to 200 letters, digits or _ . : / -, such as tender.published; got %s',
+    coalesce(to_json(left(event_type, 100))::text, 'NULL'));
+END $$;
+
+CREATE FUNCTION depesche.refuse_tenant(tenant text) RETURNS integer LANGUAGE plpgsql STABLE AS $$
+BEGIN
   RAISE no_data_found USING MESSAGE = format(
     'unknown tenant %s; create it first', coalesce(to_json(left(tenant, 100))::text, 'NULL'));
 END $$;
+
+CREATE TYPE depesche.route AS (tenant_id integer, environment text, target_ids integer[]);
+
+-- Where messages of one type go, as one row. With missing_ok, an unknown tenant has a NULL tenant_id.
+CREATE FUNCTION depesche.find_route(tenant text, event_type text, wanted_environment text, missing_ok boolean)
+RETURNS SETOF depesche.route LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN (octet_length(event_type) <= 200 AND event_type COLLATE "C" ~ '^[A-Za-z0-9_.:/-]+$') IS NOT TRUE
+              THEN depesche.refuse_event_type(event_type)
+              WHEN n.id IS NOT NULL OR missing_ok THEN n.id
+              ELSE depesche.refuse_tenant(tenant) END,
+         depesche.chosen_environment(wanted_environment, s.environments),
+         ARRAY(SELECT t.id FROM depesche.targets t
+               WHERE t.tenant_id = n.id AND t.state <> 'removed'
+                 AND t.environment = coalesce(wanted_environment, s.environments[1]) COLLATE "C"
+                 AND event_type COLLATE "C" LIKE ANY (t.event_likes))
+  FROM depesche.settings s LEFT JOIN depesche.tenants n ON n.public_id = tenant COLLATE "C"
+$$;
 
 -- NOTIFY makes commits wait for each other, so publishers use it only in the ten seconds after this
 -- moment (Unix microseconds). Idle workers keep it at the present; a busy one moves it into the
@@ -154,12 +160,13 @@ RETURNS text LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   bytes bytea := depesche.checked_body(body);
-  route depesche.route := depesche.find_route(tenant, event_type, environment, missing_ok);
+  route depesche.route;
   id uuid := depesche.new_message_id();
   holder uuid;
   into_segment integer;
   woken boolean;  -- assigning is much cheaper than PERFORM
 BEGIN
+  SELECT * INTO route FROM depesche.find_route(tenant, event_type, environment, missing_ok);
   IF route.tenant_id IS NULL THEN
     RETURN NULL;
   ELSIF idempotency_key IS NOT NULL THEN
@@ -187,10 +194,11 @@ CREATE FUNCTION depesche.publish_many(
 RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  route depesche.route := depesche.find_route(tenant, event_type, environment, missing_ok);
+  route depesche.route;
   ids uuid[];
   into_segment integer := depesche.transaction_segment();
 BEGIN
+  SELECT * INTO route FROM depesche.find_route(tenant, event_type, environment, missing_ok);
   IF route.tenant_id IS NULL THEN
     RETURN;
   END IF;

@@ -15,7 +15,7 @@ CREATE FUNCTION depesche.tell_operator(event_type text, environment text, bodies
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF environment = ANY (SELECT unnest(environments) FROM depesche.settings) THEN
-    IF cardinality((depesche.find_route('operator', event_type, environment, false)).target_ids) > 0 THEN
+    IF (SELECT target_ids <> '{}' FROM depesche.find_route('operator', event_type, environment, false)) THEN
       PERFORM depesche.publish_many('operator', event_type, bodies, environment, envelope => true);
     END IF;
   END IF;
