@@ -195,27 +195,25 @@ RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   route depesche.route;
-  ids uuid[];
   into_segment integer := depesche.transaction_segment();
+  woken boolean;
 BEGIN
   SELECT * INTO route FROM depesche.find_route(tenant, event_type, environment, missing_ok);
   IF route.tenant_id IS NULL THEN
     RETURN;
   END IF;
-  ids := ARRAY(SELECT depesche.new_message_id() FROM generate_series(1, cardinality(bodies)));
-  WITH stored AS (
+  RETURN QUERY WITH stored AS (
     INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
     SELECT id, into_segment, route.tenant_id, route.environment, event_type, route.target_ids,
-           CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, depesche.checked_body(body))
-                ELSE depesche.checked_body(body) END
-    FROM (SELECT unnest(ids) AS id, unnest(bodies) AS body) given
-    RETURNING id, octet_length(body) AS body_size)
-  INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
-  SELECT id, into_segment, body_size, unnest(route.target_ids) FROM stored;
-  IF FOUND THEN
-    PERFORM depesche.wake_workers();
-  END IF;
-  RETURN QUERY SELECT depesche.message_id_text(unnest(ids));
+           CASE WHEN envelope THEN depesche.wrapped_body(id, event_type, occurred_at, bytes) ELSE bytes END
+    FROM (SELECT depesche.new_message_id() AS id, depesche.checked_body(body) AS bytes
+          FROM (SELECT unnest(bodies) AS body) given) checked
+    RETURNING id, octet_length(body) AS body_size),
+  queued AS (
+    INSERT INTO depesche.queue (message_id, segment, body_size, target_id)
+    SELECT id, into_segment, body_size, unnest(route.target_ids) FROM stored)
+  SELECT depesche.message_id_text(id) FROM stored;
+  woken := FOUND AND route.target_ids <> '{}' AND depesche.wake_workers();
 END $$;
 
 -- The rules for a tenant's fields, as a trigger so that they hold for every way of writing one.
