@@ -28,13 +28,13 @@ function isSteady(timings) {
 
 /**
  * A burst shows about where the limit is. From there it steps up or down until it has a steady and an
- * unsteady rate, and narrows those to a tenth.
+ * unsteady rate, and narrows those to a twentieth.
  * @param {Probe} probe @param {number} seconds
  */
 async function highestSteadyRate(probe, seconds) {
   let [best, low, high] = [0, 0, Infinity];
   let rate = (await probe(1)).overall * 1.1;
-  for (let probes = 0; probes < 10 && low < high * 0.9; probes++) {
+  for (let probes = 0; probes < 10 && low < high * 0.95; probes++) {
     const { perSecond, steady } = await probe(seconds, rate);
     if (steady) {
       [best, low] = [Math.max(best, perSecond), rate];
