@@ -122,6 +122,20 @@ TEST_F(Publishing, P4IdsAreUnguessable) {
   check(listed({.type = "in.bulk"}, burst));
 }
 
+TEST_F(Publishing, ManyAtOnceGetTheirIdsInTheOrderOfTheirBodies) {
+  add_target();
+  const auto ids = db.query(R"(
+    SELECT depesche.publish_many('acme', 'a.b', ARRAY(SELECT generate_series(1, 500)::text)))")
+                       .column<std::string>();
+  ASSERT_THAT(ids, SizeIs(500));
+  EXPECT_EQ(ids, db.query(R"(
+    SELECT depesche.message_id_text(id) FROM depesche.messages
+    ORDER BY convert_from(body, 'UTF8')::integer)")
+                     .column<std::string>());
+  EXPECT_EQ(ids, db.query("SELECT depesche.message_id_text(message_id) FROM depesche.queue ORDER BY position")
+                     .column<std::string>());
+}
+
 TEST_F(Publishing, P5TheSameKeyGivesTheFirstMessage) {
   add_target();
   admin.create_tenant({.id = "other", .owner_email = "owner@other.example"});
