@@ -1,1 +1,1 @@
-depesche_module(service depesche_storage depesche_transport nlohmann_json::nlohmann_json PkgConfig::libcurl)
+depesche_module(service depesche_storage depesche_transport nlohmann_json::nlohmann_json)

@@ -6,8 +6,8 @@
 #include "core/text.h"
 #include "service/credentials.h"
 #include "service/session.h"
-#include "service/web_origin.h"
 #include "storage/portal_sessions.h"
+#include "transport/web_origin.h"
 
 namespace depesche {
 namespace {
@@ -19,7 +19,7 @@ std::string checked_origin(const std::string& base_url) {
   std::string origin = lowercase(trim(base_url));
   if (origin.ends_with('/')) origin.pop_back();
   const bool ascii = std::ranges::all_of(origin, [](unsigned char byte) { return byte < 0x80; });
-  if (ascii && service::web_origin(origin) == origin) return origin;
+  if (ascii && web_origin(origin) == origin) return origin;
   fail(ErrorCode::invalid,
        "the base URL must look like https://webhooks.example.org, in ASCII and with no path; got {}",
        quote(base_url));

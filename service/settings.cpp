@@ -11,7 +11,7 @@
 #include "service/checks.h"
 #include "service/policies.h"
 #include "service/session.h"
-#include "service/web_origin.h"
+#include "transport/web_origin.h"
 
 namespace depesche {
 namespace {
@@ -58,8 +58,7 @@ std::string read_color(std::string_view key, std::string_view text) {
 }
 
 std::string read_link(std::string_view key, std::string_view text) {
-  if (!text.empty() &&
-      (!service::web_origin(std::string(text)) || text.find_first_of("\"<>") != std::string::npos)) {
+  if (!text.empty() && (!web_origin(std::string(text)) || text.find_first_of("\"<>") != std::string::npos)) {
     fail(ErrorCode::invalid, "{} must look like https://example.org/settings, got {}", key, quote(text));
   }
   return service::checked_line(key, text, 2048);

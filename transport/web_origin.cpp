@@ -1,4 +1,4 @@
-#include "service/web_origin.h"
+#include "transport/web_origin.h"
 
 #include <curl/curl.h>
 #include <fmt/format.h>
@@ -6,7 +6,7 @@
 #include "core/handle.h"
 #include "core/text.h"
 
-namespace depesche::service {
+namespace depesche {
 
 std::optional<std::string> web_origin(const std::string& url) {
   const Handle<CURLU, curl_url_cleanup> parsed(curl_url());
@@ -22,4 +22,4 @@ std::optional<std::string> web_origin(const std::string& url) {
   return fmt::format("{}://{}{}{}", scheme, part(CURLUPART_HOST), port.empty() ? "" : ":", port);
 }
 
-}  // namespace depesche::service
+}  // namespace depesche
