@@ -51,7 +51,7 @@ describe('leases', { concurrency: true }, () => {
     const ids = await system.publishMany(50);
     const sleeper = system.startWorker();
     await receiver.waitForRequests(10);
-    sleeper.signal('SIGSTOP');
+    await sleeper.freeze();
     receiver.answer = () => 204;
     const successor = system.startWorker();
     await system.waitUntilDrained();
@@ -76,12 +76,13 @@ describe('leases', { concurrency: true }, () => {
     await system.publishMany(30);
     const worker = system.startWorker();
     await receiver.waitForRequests(10);
-    worker.signal('SIGSTOP');
+    await worker.freeze();
     answer.open(204);
 
     const { secret } = await system.json('secret', 'replace', target.id);
     const leased = 'SELECT count(*)::int FROM depesche.workers WHERE expires_at > now()';
     assert.equal(await system.database.value(leased), 0);
+    assert.equal(receiver.requests.length, 10);
     worker.signal('SIGCONT');
     await system.waitUntilDrained();
     assert.ok(receiver.requests.length >= 30);

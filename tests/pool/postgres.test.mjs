@@ -185,7 +185,7 @@ describe('living with PostgreSQL', { concurrency: true }, () => {
     await obstacle.query('BEGIN; LOCK TABLE depesche.audit_log');
     const command = system.start(['target', 'pause', target.id]);
     await waitUntilBlocked(system.database, 'audit_log');
-    command.signal('SIGSTOP');
+    await command.freeze();
     await obstacle.query('COMMIT');
 
     // A 502 throttles the target, so recording it needs the target's row.

@@ -1,5 +1,6 @@
 // Running programs. None inherits a DEPESCHE_ setting from the developer's shell.
 import { spawn } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { atExit, defer } from './scope.mjs';
@@ -48,6 +49,14 @@ class Program {
 
   signal(name) {
     this.child.kill(name);
+  }
+
+  /** SIGSTOP, and waits until it holds: other threads run on until one of them has taken the signal. */
+  freeze() {
+    this.signal('SIGSTOP');
+    const tasks = `/proc/${this.child.pid}/task`;
+    const isStopped = (task) => /\) T /.test(fs.readFileSync(`${tasks}/${task}/stat`, 'utf8'));
+    return waitFor('every thread to stop', () => fs.readdirSync(tasks).every(isStopped));
   }
 
   /** Sends the signal and waits for the end. */
