@@ -195,13 +195,14 @@ RETURNS SETOF text LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   route depesche.route;
-  into_segment integer := depesche.transaction_segment();
+  into_segment integer;
   woken boolean;
 BEGIN
   SELECT * INTO route FROM depesche.find_route(tenant, event_type, environment, missing_ok);
-  IF route.tenant_id IS NULL THEN
+  IF route.tenant_id IS NULL OR coalesce(cardinality(bodies), 0) = 0 THEN
     RETURN;
   END IF;
+  into_segment := depesche.transaction_segment();
   RETURN QUERY WITH stored AS (
     INSERT INTO depesche.messages (id, segment, tenant_id, environment, event_type, target_ids, body)
     SELECT id, into_segment, route.tenant_id, route.environment, event_type, route.target_ids,
